@@ -1,0 +1,25 @@
+"""crowdsim plays a festival day person by person, from a site plan and a line-up."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from crowdsim.recording import Recording
+    from crowdsim.scene import InputError, load_scene
+    from crowdsim.simulation import Simulation
+
+__all__ = ["InputError", "Recording", "Simulation", "load_scene"]
+
+_HOMES = {
+    "InputError": "scene",
+    "Recording": "recording",
+    "Simulation": "simulation",
+    "load_scene": "scene",
+}
+
+
+def __getattr__(name: str) -> Any:
+    # Imported on first use, so that reading a recording does not load Taichi.
+    if name not in _HOMES:
+        raise AttributeError(f"module 'crowdsim' has no attribute {name!r}")
+    return getattr(import_module(f"crowdsim.{_HOMES[name]}"), name)

@@ -1,0 +1,29 @@
+"""The `crowdsim` command."""
+
+import sys
+
+import typer
+
+from crowdsim.scene import InputError
+
+app = typer.Typer(
+    help="Plays a festival day person by person, from a site plan and a line-up.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+
+@app.callback()
+def _commands() -> None:
+    pass
+
+
+def main() -> None:
+    """Run a command. What the user can put right ends with a message and status 2."""
+    try:
+        app()
+    except (InputError, OSError) as error:
+        typer.echo(f"error: {error}", err=True)
+        sys.exit(2)

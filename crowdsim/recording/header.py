@@ -1,0 +1,55 @@
+"""What a recording says about its run, as plain data. Metres, and seconds from the start."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from shapely.geometry.base import BaseGeometry
+
+from crowdsim.scene import Clock
+
+
+@dataclass(frozen=True)
+class Shape:
+    """One feature of the plan."""
+
+    kind: str
+    name: str
+    geometry: BaseGeometry
+    facing: float | None = None  # of a stage, clockwise from north [degrees]
+
+
+@dataclass(frozen=True)
+class SiteMap:
+    """The site as the simulation saw it."""
+
+    walkable: BaseGeometry  # polygons
+    walls: BaseGeometry  # lines: fences and tent walls, less their openings
+    shapes: tuple[Shape, ...]  # tables refer to a place by its index here
+    crs: str | None  # WKT; None for plain metres
+
+
+@dataclass(frozen=True)
+class Billing:
+    """One set of the programme."""
+
+    stage: str  # the name of its shape
+    act: str
+    start_s: float
+    end_s: float
+
+
+@dataclass(frozen=True)
+class Header:
+    """All that is known before the first frame."""
+
+    name: str
+    settings: dict[str, Any]  # the scene's settings in full, as JSON data
+    site: SiteMap
+    sets: tuple[Billing, ...]
+    clock: Clock
+    seed: int
+    device: str
+    step_s: float
+    steps_per_frame: int
+    first_step: int  # above zero if the run began mid-programme, from an estimated crowd
+    last_step: int  # where the run is meant to end

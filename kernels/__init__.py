@@ -1,0 +1,1 @@
+"""Everything Taichi. Arrays in, arrays out."""

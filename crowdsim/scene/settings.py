@@ -2,22 +2,15 @@
 
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
+
+from crowdsim.scene.table import Positive, Share, Table, Weight
+from crowdsim.scene.tuning import Minds, Movement
 
 Kind = Literal[
     "ground", "obstacle", "fence", "tent", "door", "path", "label", "gate", "exit",
     "stage", "attraction", "food", "bar", "water", "toilet", "rest", "zone", "line",
 ]  # fmt: skip
-
-Positive = Annotated[float, Field(gt=0)]
-Weight = Annotated[float, Field(ge=0)]
-Share = Annotated[float, Field(ge=0, le=1)]
-
-
-class Table(BaseModel):
-    """A table of the scene file, in which an unknown key is an error."""
-
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
 
 class Properties(Table):
@@ -51,27 +44,6 @@ class Crowd(Table):
     speed: Speed | None = None
     rate: Positive | None = None  # [people/s]
     group_size: Annotated[int, Field(ge=1, le=8)] = 1
-
-
-class Movement(Table):
-    """The walking model; `docs/model.md` has the equations."""
-
-    step: Annotated[float, Field(ge=0.01, le=0.1)] = 0.1  # [s]; a second is whole steps
-    separation: Weight = 1.0
-    alignment: Weight = 0.3
-    cohesion: Weight = 0.4
-    target: Positive = 1.0
-    old_heading: Weight = 0.6
-    new_heading: Positive = 0.4
-
-
-class Minds(Table):
-    """How visitors choose among the sets."""
-
-    taste: Weight = 1.0
-    popularity: Weight = 1.0
-    distance: Weight = 0.1  # per minute of walking
-    pause: float = -1.0  # the appeal of a break, against 0 for a set of average draw
 
 
 class Arrivals(Table):

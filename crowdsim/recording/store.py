@@ -1,0 +1,124 @@
+"""The file being written: its creation, and appending to it so that a kill spoils nothing."""
+
+import errno
+import os
+import shutil
+from contextlib import ExitStack
+from io import BytesIO
+from pathlib import Path
+
+import h5py
+import numpy as np
+from filelock import FileLock, Timeout
+
+from crowdsim.recording.header import Header
+from crowdsim.recording.layout import HDF5_FORMAT, Status, lay_out
+from crowdsim.recording.tables import TABLES
+from crowdsim.scene import InputError
+
+# HDF5 does not recover from a failed write, so stop while this much of the disk is still free.
+RESERVE_BYTES = 4 << 20
+
+
+class Store:
+    """An HDF5 file in SWMR mode, whose `committed` row says how much of it may be read."""
+
+    def __init__(self, path: Path, header: Header, overwrite: bool) -> None:
+        self._path = path.resolve()
+        if not self._path.parent.is_dir():
+            raise InputError(f"{path}: there is no folder {path.parent}")
+        if self._path.exists() and not self._path.is_file():
+            raise InputError(f"{path} is not a file: give the recording a name such as run.h5")
+
+        # HDF5 gives up its own lock in SWMR mode. The system frees this one if the run dies.
+        self._lock = FileLock(self._beside("lock"), blocking=False, thread_local=False)
+        with ExitStack() as undo:
+            try:
+                undo.enter_context(self._lock)
+                self._create(header, overwrite)
+            except Timeout:
+                raise InputError(
+                    f"{path} is being written by another run: stop that run, or choose another name"
+                ) from None
+            except FileExistsError:
+                raise InputError(
+                    f"{path} already exists: choose another name, or replace it with --overwrite"
+                ) from None
+            except OSError as error:
+                raise InputError(f"{path} cannot be written: {explain(error)}") from error
+            undo.pop_all()
+
+    def _create(self, header: Header, overwrite: bool) -> None:
+        # Drafted in memory and moved into place whole: a failure leaves any older file as it was.
+        image = BytesIO()
+        with h5py.File(image, "w", libver=HDF5_FORMAT) as file:
+            lay_out(file, header)
+        if self._path.exists() and not overwrite:
+            raise FileExistsError
+        self._need(image.getbuffer().nbytes)
+        draft = self._beside("new")
+        try:
+            draft.write_bytes(image.getbuffer())
+            self._path.touch(exist_ok=overwrite)
+            draft.replace(self._path)
+        finally:
+            draft.unlink(missing_ok=True)
+
+        self._file = h5py.File(self._path, "r+", libver=HDF5_FORMAT, rdcc_nbytes=0)
+        self._file.swmr_mode = True
+        self._committed = self._file["committed"]
+        self._counts = self._committed[:]
+        self._datasets = {name: self._file["tables"][name] for name in TABLES}
+        self._datasets["positions"] = self._file["positions"]
+        self.origin: np.ndarray = self._file["positions"].attrs["origin"]
+        self._sound = True  # no write has failed
+        self._commit()
+
+    def append(self, batch: dict[str, np.ndarray]) -> None:
+        """Add rows to several datasets. Readers see all of them or none."""
+        self._need(sum(rows.nbytes for rows in batch.values()))
+        self._sound = False
+        for name, rows in batch.items():
+            start = int(self._counts[name][0])
+            self._datasets[name].resize((start + len(rows),))
+            self._datasets[name][start:] = rows
+            self._counts[name] += len(rows)
+        self._commit()
+
+    def close(self, status: Status) -> None:
+        try:
+            if self._sound:
+                self._counts["status"] = status
+                self._commit()
+                self._file.close()
+        finally:
+            if not self._sound:
+                self._abandon()
+            self._lock.release()
+
+    def _commit(self) -> None:
+        self._sound = False
+        self._file.flush()
+        self._counts["file_bytes"] = os.fstat(self._file.id.get_vfd_handle()).st_size
+        self._committed[:] = self._counts
+        self._file.flush()
+        self._sound = True
+
+    def _abandon(self) -> None:
+        """Leave the file as a kill would. Closing it after a failed write crashes HDF5."""
+        h5py.h5i.inc_ref(self._file.id)
+
+    def _need(self, size: int) -> None:
+        if shutil.disk_usage(self._path.parent).free < size + RESERVE_BYTES:
+            raise OSError(errno.ENOSPC, "the disk is full")
+
+    def _beside(self, suffix: str) -> Path:
+        return self._path.with_name(f".{self._path.name}.{suffix}")
+
+
+def explain(error: Exception) -> str:
+    """Why a write failed, without HDF5's half page of addresses where possible."""
+    code = getattr(error, "errno", None)
+    if code == errno.ENOSPC:
+        return "the disk is full"
+    return os.strerror(code).lower() if code else str(error)

@@ -1,0 +1,114 @@
+"""Every table of a recording, declared once for the writer and the reader.
+
+Old files must open for good. So add tables, columns and labels freely, but never remove, rename
+or reinterpret one. A new column needs a default, which is what old files show in it.
+"""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import h5py
+import numpy as np
+
+
+class Totals(NamedTuple):
+    """The run's running counts, as of one frame."""
+
+    entered: int = 0  # with those placed at the start
+    left: int = 0
+    agent_steps: int = 0  # people on site, summed over steps
+    wall_s: float = 0.0
+    waiting_outside: int = 0  # have arrived, and are not through a gate yet
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    dtype: Any
+    meaning: str  # stored in the file
+    default: Any = None  # None: the writer must give it
+
+
+def labels(*names: str) -> np.dtype:
+    """A column of words. The file stores a byte a row, and its own list of the words."""
+    return h5py.enum_dtype({name: code for code, name in enumerate(names)}, basetype="u1")
+
+
+EVENT_KINDS = labels("entered", "left", "stuck", "trapped", "freed", "opened", "closed")
+TIME = Column("time", "<f8", "from the scene's start [s]")
+
+TABLES: dict[str, tuple[Column, ...]] = {
+    "frames": (
+        Column("step", "<i8", "movement steps from the scene's start"),
+        Column("offset", "<i8", "where the frame's block begins in /positions [bytes]"),
+        Column("size", "<i4", "length of that block [bytes]"),
+        Column("key", "u1", "1 if the block does not depend on the frame before"),
+        Column("entered", "<i4", "people who have entered so far"),
+        Column("left", "<i4", "people who have left so far"),
+        Column("agent_steps", "<i8", "people on site, summed over the steps so far"),
+        Column("wall_s", "<f8", "computing time so far [s]"),
+        Column("waiting_outside", "<i4", "people who have arrived and are not through a gate"),
+    ),
+    "visitors": (
+        Column("id", "<i4", "the person's permanent number"),
+        Column("group", "<i4", "shared by people who came together; -1: none", -1),
+        Column("speed", "<f4", "preferred walking speed [m/s]", np.nan),
+        Column("radius", "<f4", "body radius [m]", np.nan),
+    ),
+    "events": (
+        TIME,
+        Column("kind", EVENT_KINDS, "what happened"),
+        Column("person", "<i4", "a visitor's id; -1: none", -1),
+        Column("place", "<i4", "index into the site's shapes; -1: none", -1),
+        Column("x", "<f8", "east [m]; NaN: none", np.nan),
+        Column("y", "<f8", "north [m]; NaN: none", np.nan),
+    ),
+    "audiences": (
+        TIME,
+        Column("place", "<i4", "index into the site's shapes"),
+        Column("count", "<i4", "people standing at that stage"),
+    ),
+}
+
+
+def row_type(table: str) -> np.dtype:
+    """A table's row, as this release stores it."""
+    return np.dtype([(column.name, column.dtype) for column in TABLES[table]])
+
+
+def pack_rows(table: str, values: dict[str, Any]) -> np.ndarray:
+    """Rows to store, copied from one array or scalar per column."""
+    columns = {column.name: column for column in TABLES[table]}
+    if unknown := values.keys() - columns.keys():
+        raise ValueError(f"the table {table} has no column {', '.join(sorted(unknown))}")
+    values = {name: values.get(name, column.default) for name, column in columns.items()}
+    if missing := [name for name, value in values.items() if value is None]:
+        raise ValueError(f"rows of the table {table} need {', '.join(missing)}")
+
+    (count,) = np.broadcast_shapes(*map(np.shape, values.values())) or (1,)
+    rows = np.empty(count, row_type(table))
+    for name, value in values.items():
+        if codes := h5py.check_enum_dtype(rows.dtype[name]):
+            words, which = np.unique(value, return_inverse=True)
+            if unknown := set(words.tolist()) - codes.keys():
+                raise ValueError(f"{table}.{name} cannot be {', '.join(map(str, unknown))}")
+            value = np.array([codes[word] for word in words], np.uint8)[which]
+        rows[name] = value
+    return rows
+
+
+def unpack_rows(table: str, stored: np.ndarray) -> np.ndarray:
+    """Stored rows with their labels as text, and defaults in the columns that the file lacks."""
+    columns = {name: stored[name] for name in stored.dtype.names or ()}
+    for column in TABLES.get(table, ()):
+        if column.name not in columns:
+            columns[column.name] = np.full(len(stored), column.default, column.dtype)
+    for name, values in columns.items():
+        if codes := h5py.check_enum_dtype(values.dtype):
+            words = {code: word for word, code in codes.items()}
+            columns[name] = np.array([words.get(code, "") for code in range(256)])[values]
+
+    rows = np.empty(len(stored), [(name, values.dtype) for name, values in columns.items()])
+    for name, values in columns.items():
+        rows[name] = values
+    return rows

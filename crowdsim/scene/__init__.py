@@ -2,6 +2,17 @@
 
 from crowdsim.scene.clock import Clock
 from crowdsim.scene.errors import InputError
+from crowdsim.scene.load import load_scene
 from crowdsim.scene.model import Event, Feature, Scene, Set
+from crowdsim.scene.overrides import parse_overrides
 
-__all__ = ["Clock", "Event", "Feature", "InputError", "Scene", "Set"]
+__all__ = [
+    "Clock",
+    "Event",
+    "Feature",
+    "InputError",
+    "Scene",
+    "Set",
+    "load_scene",
+    "parse_overrides",
+]

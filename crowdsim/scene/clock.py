@@ -1,7 +1,14 @@
 """The festival's clock: local time against seconds from the scene's start."""
 
+import re
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+
+from crowdsim.scene.errors import InputError
+from crowdsim.scene.limits import MAX_DURATION_S
+from crowdsim.scene.names import tidy
+from crowdsim.scene.stamps import DAY, Stamp, closest_repeat, midnight, parse_stamp
+from crowdsim.scene.values import as_duration
 
 
 @dataclass(frozen=True)
@@ -23,5 +30,41 @@ class Clock:
         return self.at(round(seconds)).strftime("%H:%M:%S")
 
     def seconds(self, time: str | float | datetime) -> float:
-        """Seconds from the start to a clock time, a date and time, or an offset (`10min`)."""
-        raise NotImplementedError
+        """Seconds from the start to a clock time, a date and time, or an offset (`10min`).
+
+        A clock time is its first occurrence within the scene's hours, else the nearest to them;
+        so the result may lie outside the scene. A bare number is seconds.
+        """
+        text = tidy(time)
+        if self.start and isinstance(time, str) and re.fullmatch(r"\d\d\.[0-5]\d", text):
+            raise InputError(f"{text!r} is ambiguous; write {text.replace('.', ':')} or {text}s")
+        offset = float(text) if re.fullmatch(r"-?\d+(\.\d*)?", text) else as_duration(text)
+        if offset is None:
+            return self._seconds_to(self._stamp(text), text)
+        if abs(offset) > 100 * MAX_DURATION_S:
+            raise InputError(f"{text!r} is far outside the scene's hours")
+        return offset
+
+    def _stamp(self, text: str) -> Stamp:
+        try:
+            return parse_stamp(text, year=self.start.year if self.start else None)
+        except InputError as error:
+            raise InputError(f"{error}; a time is 21:40, a date and time, or 10min") from None
+
+    def _seconds_to(self, stamp: Stamp, text: str) -> float:
+        if stamp.time is None:
+            raise InputError(f"{text!r} has no time of day")
+        if stamp.utc_offset is not None:
+            raise InputError(f"{text!r} has a UTC offset; give the festival's local time")
+        if self.start is None:
+            if stamp.day is not None or stamp.weekday is not None:
+                raise InputError(f"the scene has no date for {text!r}; give an offset (10min)")
+            return stamp.time.total_seconds()
+        hours = self.start, self.at(self.duration_s)
+        moment = midnight(stamp.day or self.start) + stamp.time
+        if stamp.weekday is not None:
+            moment += (stamp.weekday - self.start.weekday()) * DAY
+            moment = closest_repeat(moment, 7 * DAY, *hours)
+        elif stamp.day is None:
+            moment = closest_repeat(moment, DAY, *hours)
+        return (moment - self.start).total_seconds()

@@ -1,11 +1,15 @@
 """The keys of a scene file, with their defaults and bounds."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field
+from pydantic import AliasChoices, BeforeValidator, Field, model_validator
 
+from crowdsim.scene.limits import MAX_DURATION_S, MAX_VISITORS
+from crowdsim.scene.names import fold
+from crowdsim.scene.stamps import DateOrder
 from crowdsim.scene.table import Positive, Share, Table, Weight
 from crowdsim.scene.tuning import Minds, Movement
+from crowdsim.scene.values import parse_bearing, parse_duration
 
 Kind = Literal[
     "ground", "obstacle", "fence", "tent", "door", "path", "label", "gate", "exit",
@@ -13,17 +17,68 @@ Kind = Literal[
 ]  # fmt: skip
 
 
+def _listed(value: Any) -> Any:
+    return value if isinstance(value, list | tuple) else [value]
+
+
+def _as_text(value: Any) -> Any:
+    """TOML has its own types for dates, times and numbers; they are all read as their text."""
+    return value if isinstance(value, list | tuple | dict) else str(value)
+
+
+def _destinations(value: Any) -> Any:
+    if isinstance(value, str) and fold(value) in ("stay", "wander"):
+        return fold(value)
+    if not (names := _listed(value)) or any(isinstance(name, list | dict) for name in names):
+        raise ValueError('should be a name, a list of names, "stay" or "wander"')
+    return tuple(str(name) for name in names)
+
+
+def _speed(value: Any) -> Any:
+    return value if isinstance(value, dict | Speed) else {"mean": value}
+
+
+Text = Annotated[str, BeforeValidator(_as_text)]
+Texts = Annotated[tuple[Text, ...], BeforeValidator(_listed)]
+Duration = Annotated[float, BeforeValidator(parse_duration), Field(gt=0, le=MAX_DURATION_S)]
+Bearing = Annotated[float, BeforeValidator(parse_bearing)]
+People = Annotated[int, Field(ge=0, le=MAX_VISITORS)]
+Point = Annotated[tuple[float, ...], Field(min_length=2, max_length=3)]
+Selectors = Annotated[tuple[dict[str, Texts], ...], BeforeValidator(_listed)]
+
+
 class Properties(Table):
     """What a feature says about itself. None leaves it to the kind's default."""
 
     width: Positive | None = None  # of a door, gate or exit drawn as a point [m]
-    facing: float | None = None  # of a stage, clockwise from north (+y) [degrees]
+    facing: Bearing | None = None  # of a stage, clockwise from north (+y) [degrees]
     servers: Annotated[int, Field(gt=0)] | None = None  # lanes of a gate, tills, cubicles
-    service_time: Positive | None = None  # [s]
+    service_time: Duration | None = None  # [s]
     capacity: Annotated[int, Field(gt=0)] | None = None  # the most that a place admits
     popularity: Weight | None = None  # a gate's share of arrivals; the draw of any other place
     solid: bool = True  # whether a stage, attraction or stall drawn as a polygon blocks the way
     open: bool = True  # whether a door, gate or exit is open at the start
+
+
+class Place(Properties):
+    """A `[places.NAME]` table: adds to the plan, or changes what it has under that name."""
+
+    kind: Annotated[Kind, BeforeValidator(fold)] | None = None
+    point: Point | None = None
+    line: Annotated[tuple[Point, ...], Field(min_length=2)] | None = None
+    polygon: Annotated[tuple[Point, ...], Field(min_length=3)] | None = None
+    at: Text | None = None  # a label or feature that gives the position
+    offset: tuple[float, float] | None = None  # east and north of `at` [m]
+    aliases: Texts = Field((), validation_alias=AliasChoices("aliases", "alias"))
+    remove: bool = False
+
+    @model_validator(mode="after")
+    def _one_position(self) -> Self:
+        if sum(given is not None for given in (self.point, self.line, self.polygon, self.at)) > 1:
+            raise ValueError("give only one of point, line, polygon and at")
+        if self.offset and self.at is None:
+            raise ValueError("offset needs `at`, the label or feature that it is measured from")
+        return self
 
 
 class Speed(Table):
@@ -36,19 +91,40 @@ class Speed(Table):
 class Crowd(Table):
     """People who are placed on the site, and need no gate."""
 
-    count: Annotated[int, Field(ge=0)] | None = None  # None once loaded only if `share` is set
+    count: People | None = None  # None once loaded only if `share` is set
     share: Share | None = None  # instead of `count`: this share of `visitors`
-    start_in: str | None = None
+    start_in: Text | None = None
     positions: tuple[tuple[float, float], ...] | None = None  # in metres once loaded
-    go_to: tuple[str, ...] | Literal["stay", "wander"] | None = None
-    speed: Speed | None = None
+    go_to: Annotated[
+        tuple[str, ...] | Literal["stay", "wander"] | None, BeforeValidator(_destinations)
+    ] = None
+    speed: Annotated[Speed, BeforeValidator(_speed)] | None = None
     rate: Positive | None = None  # [people/s]
     group_size: Annotated[int, Field(ge=1, le=8)] = 1
+
+    @model_validator(mode="after")
+    def _how_many_and_where(self) -> Self:
+        if (self.start_in is None) == (not self.positions):
+            raise ValueError("give either start_in or positions")
+        if self.count is not None and self.share is not None:
+            raise ValueError("give either count or share, not both")
+        if self.count is None and self.share is None and not self.positions:
+            raise ValueError("count is missing")
+        return self
+
+
+class Order(Table):
+    """An `[[event]]` table, as written."""
+
+    at: Text
+    do: Text
+    target: Text | None = None
 
 
 class Arrivals(Table):
     """Who comes when."""
 
+    curve: Any = None  # a CSV file, or rows of [from, count] or [from, until, count]
     mean_group_size: Annotated[float, Field(ge=1, le=6)] = 2.2
     leave_early: Share = 0.2  # the share who go home before the programme ends
 
@@ -56,17 +132,46 @@ class Arrivals(Table):
 class Record(Table):
     """What goes into the recording."""
 
-    interval: Positive = 1.0  # [s]; whole steps
+    interval: Duration = 1.0  # [s]; whole steps
 
 
 class Settings(Table):
     """A scene file."""
 
-    visitors: Annotated[int, Field(ge=0)] = 0
+    name: Text | None = None
+    description: Text = ""
+    site: Annotated[Texts, Field(min_length=1)] = ()
+    crs: Text | None = None
+    fit_density: Annotated[float, Field(gt=0, le=6)] | None = None  # [people/m²]
+    timetable: Text | None = None
+    date_order: DateOrder | None = None
+    timezone: Text | None = None
+    skip_stages: Texts = ()
+    start: Text | None = None
+    end: Text | None = None
+    duration: Duration | None = None  # [s]
+    visitors: People = 0
     seed: Annotated[int, Field(ge=0, lt=2**32)] = 1
     population: Literal["festival", "laboratory"] = "festival"
-    crowd: tuple[Crowd, ...] = ()
+    kinds: dict[str, Selectors] = Field(default_factory=dict)
+    places: dict[str, Place] = Field(default_factory=dict)
+    crowd: Annotated[tuple[Crowd, ...], BeforeValidator(_listed)] = ()
+    event: Annotated[tuple[Order, ...], BeforeValidator(_listed)] = ()
     movement: Movement = Movement()
     minds: Minds = Minds()
     arrivals: Arrivals = Arrivals()
     record: Record = Record()
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.end is not None and self.duration is not None:
+            raise ValueError("give either end or duration, not both")
+        if sum(crowd.share or 0 for crowd in self.crowd) > 1 + 1e-9:
+            raise ValueError("crowd: the shares add up to more than 1")
+        steps = self.record.interval / self.movement.step
+        if abs(steps - round(steps)) > 1e-6 * steps:
+            raise ValueError(
+                f"record.interval: {self.record.interval:g} s is not a whole number of steps "
+                f"of {self.movement.step:g} s"
+            )
+        return self

@@ -1,0 +1,42 @@
+"""The scenes that come with crowdsim."""
+
+import shutil
+import tomllib
+from importlib.resources import files
+from pathlib import Path
+
+from crowdsim.scene.errors import InputError
+from crowdsim.scene.files import read_text
+from crowdsim.scene.names import fold, suggestion
+
+
+def bundled_scenes() -> dict[str, Path]:
+    """The scene file of each bundled scene, by name."""
+    folder = Path(str(files("crowdsim.scenes")))
+    return {path.parent.name: path for path in sorted(folder.glob("*/scene.toml"))}
+
+
+def describe_bundled() -> dict[str, str]:
+    """The `description` of each bundled scene, by name."""
+    return {
+        name: tomllib.loads(read_text(path))["description"]
+        for name, path in bundled_scenes().items()
+    }
+
+
+def copy_bundled(name: str, folder: Path) -> list[Path]:
+    """Copy a bundled scene's files into a folder that has none of them, and list the copies."""
+    scenes = bundled_scenes()
+    if fold(name) not in scenes:
+        raise InputError(f"there is no bundled scene {name!r}{suggestion(name, scenes)}")
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder} is a file; name a folder")
+    originals = sorted(path for path in scenes[fold(name)].parent.iterdir() if path.is_file())
+    copies = [folder / original.name for original in originals]
+    for copy in copies:
+        if copy.exists() or copy.is_symlink():
+            raise InputError(f"{copy} exists already; choose another folder")
+    folder.mkdir(parents=True, exist_ok=True)
+    for original, copy in zip(originals, copies, strict=True):
+        shutil.copyfile(original, copy)
+    return copies

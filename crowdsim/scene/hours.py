@@ -1,0 +1,127 @@
+"""When a scene starts and ends: as its file says, or else around its timetable."""
+
+from collections.abc import Sequence
+from datetime import datetime, timedelta, timezone, tzinfo
+from zoneinfo import ZoneInfo, available_timezones
+
+from crowdsim.scene.clock import Clock
+from crowdsim.scene.errors import InputError, Remarks, located
+from crowdsim.scene.limits import MAX_DURATION_S
+from crowdsim.scene.localtime import DAWN, Calendar
+from crowdsim.scene.names import suggestion
+from crowdsim.scene.settings import Settings
+from crowdsim.scene.stamps import DAY, Stamp, midnight, parse_stamp
+from crowdsim.scene.timetable import Performance
+from crowdsim.scene.values import as_duration
+
+MARGIN = timedelta(hours=1)  # before the first set and after the last
+DEFAULT_DURATION_S = 3600.0
+
+
+def stated_calendar(settings: Settings) -> Calendar:
+    """What is known of the hours before the timetable is read."""
+    stamp = _stated_start(settings)
+    zone = _zone(settings.timezone)
+    if zone is None and stamp.utc_offset is not None:
+        zone = timezone(stamp.utc_offset)
+    calendar = Calendar(zone=zone, order=settings.date_order)
+    if stamp.day is None:
+        return calendar
+    start = midnight(stamp.day) + (DAWN if stamp.time is None else stamp.time)
+    start = calendar.local(start, stamp.utc_offset)
+    end = None if stamp.time is None else _stated_end(settings, start, calendar)
+    return Calendar(start, end, zone, settings.date_order)
+
+
+def settle_clock(
+    settings: Settings, calendar: Calendar, performances: Sequence[Performance], remarks: Remarks
+) -> Clock:
+    """The scene's clock."""
+    start = _start(settings, calendar, performances, remarks)
+    if start is None:
+        if settings.end is not None and not as_duration(settings.end):
+            raise InputError("end needs a start; or give a duration instead")
+        duration = settings.duration or as_duration(settings.end or "")
+    else:
+        end = _stated_end(settings, start, calendar)
+        if end is None and performances:
+            end = max(performance.end for performance in performances) + MARGIN
+            remarks.notes.append(f"The scene ends at {end:%Y-%m-%d %H:%M}, an hour after the sets.")
+            if end <= start:
+                raise InputError(f"start: {start} is after the timetable's last set")
+        duration = (end - start).total_seconds() if end else None
+    if duration is None:
+        if settings.visitors and sum(crowd.share or 0 for crowd in settings.crowd) < 1:
+            raise InputError('visitors need hours to come in: give an end, or duration = "3h"')
+        entering = [(c.count or len(c.positions or ())) / c.rate for c in settings.crowd if c.rate]
+        duration = DEFAULT_DURATION_S + round(max(entering, default=0))
+        remarks.notes.append(
+            f"With no end or duration, the run stops when the site is empty, or after "
+            f"{duration / 60:.0f} minutes."
+        )
+    if duration > MAX_DURATION_S:
+        raise InputError(
+            f"the scene lasts {duration / 86400:,.1f} days, and the limit is "
+            f"{MAX_DURATION_S // 86400}; check start and end"
+        )
+    return Clock(start, duration)
+
+
+def local_text(text: str, calendar: Calendar) -> str:
+    """A time from the scene file as `Clock.seconds` takes it: local, with a plain date."""
+    try:
+        stamp = parse_stamp(text, calendar.order)
+    except InputError:
+        return text
+    if stamp.day is None or stamp.time is None:
+        return text
+    return str(calendar.local(calendar.moment(stamp), stamp.utc_offset))
+
+
+def _stated_start(settings: Settings) -> Stamp:
+    with located("start"):
+        return (
+            Stamp() if settings.start is None else parse_stamp(settings.start, settings.date_order)
+        )
+
+
+def _start(
+    settings: Settings, calendar: Calendar, performances: Sequence[Performance], remarks: Remarks
+) -> datetime | None:
+    stamp = _stated_start(settings)
+    if stamp.day and stamp.time is not None:
+        return calendar.start
+    if stamp.day is None and settings.start is not None:
+        days = {(performance.start - DAWN).date() for performance in performances}
+        if len(days) != 1 or stamp.time is None or stamp.weekday is not None:
+            raise InputError(f"start: {settings.start!r} needs a date, as in 2027-07-10T14:00:00")
+        return midnight(days.pop()) + stamp.time + DAY * (stamp.time < DAWN)
+    starts = [p.start for p in performances if not calendar.start or p.start >= calendar.start]
+    if not starts:
+        return midnight(stamp.day) if stamp.day else None
+    start = min(starts) - MARGIN
+    remarks.notes.append(f"The scene starts at {start:%Y-%m-%d %H:%M}, an hour before the sets.")
+    return start
+
+
+def _stated_end(settings: Settings, start: datetime, calendar: Calendar) -> datetime | None:
+    if settings.end is None:
+        return start + timedelta(seconds=settings.duration) if settings.duration else None
+    with located("end"):
+        if settings.end.isdecimal():
+            raise InputError(f'{settings.end} is not a time such as "23:00"')
+        text = local_text(settings.end, calendar)
+        # Counted from just after the start, so that the same clock time means a day later.
+        second = timedelta(seconds=as_duration(text) is None)
+        end = start + second + timedelta(seconds=Clock(start + second, 86400).seconds(text))
+        if end <= start:
+            raise InputError(f"{end} is not after the start, {start}")
+    return end
+
+
+def _zone(name: str | None) -> tzinfo | None:
+    if name is None:
+        return None
+    if name not in (known := available_timezones()):
+        raise InputError(f"timezone: {name!r} is not known{suggestion(name, sorted(known))}")
+    return ZoneInfo(name)

@@ -1,0 +1,125 @@
+"""What each drawn feature is: its kind, its name and its properties."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from fnmatch import fnmatchcase
+from functools import cache
+from typing import Any, Literal, cast, get_args
+
+from crowdsim.scene.drawing import Drawn
+from crowdsim.scene.errors import InputError, Remarks, located
+from crowdsim.scene.names import fold, listing, nearest, suggestion, tidy
+from crowdsim.scene.settings import Kind, Properties
+from crowdsim.scene.validation import validated
+from crowdsim.scene.values import parse_number
+
+KINDS: tuple[Kind, ...] = get_args(Kind)
+Verdict = Kind | Literal["ignore"]
+Selector = Mapping[str, Sequence[str]]
+
+_NAME_TAGS = ("name", "text", "label", "title")
+_GROUP_TAGS = ("kind", "layer", "type", "category", "class")
+
+
+def known_kind(written: object) -> Verdict | None:
+    """The kind that a word stands for, in any letter case, singular or plural."""
+    for word in (fold(written), fold(written).removesuffix("s")):
+        if word in KINDS or word == "ignore":
+            return cast(Verdict, word)
+    return None
+
+
+def select(
+    features: Sequence[Drawn], kinds: Mapping[str, Sequence[Selector]], remarks: Remarks
+) -> list[Verdict | None]:
+    """The kind that the `[kinds]` table gives each feature; the first entry that matches wins."""
+    verdicts: list[Verdict | None] = [None] * len(features)
+    unmatched = []
+    for written, selectors in kinds.items():
+        if not (kind := known_kind(written)):
+            raise InputError(f"kinds.{written}: not a kind{suggestion(written, KINDS)}")
+        for selector in selectors:
+            chosen = set(range(len(features)))
+            for tag, patterns in selector.items():
+                values = [fold(feature.tags.get(fold(tag))) for feature in features]
+                hits = {pattern: _matching(values, pattern) for pattern in patterns}
+                unmatched += [(written, tag, pattern) for pattern in hits if not hits[pattern]]
+                chosen &= set().union(*hits.values())
+            for index in chosen:
+                verdicts[index] = verdicts[index] or kind
+    left = [feature for feature, verdict in zip(features, verdicts, strict=True) if not verdict]
+    for written, tag, pattern in unmatched:
+        with located(f"kinds.{written}"):
+            _refuse_misspelling(tag, pattern, features, left)
+        remarks.warnings.append(f"kinds.{written}: no feature has {tag} = {pattern!r}")
+    return verdicts
+
+
+def _matching(values: Sequence[str], pattern: str) -> set[int]:
+    wildcard = re.sub(r"([?\[])", r"[\1]", fold(pattern))  # only * is special
+    return {index for index, value in enumerate(values) if value and fnmatchcase(value, wildcard)}
+
+
+def _refuse_misspelling(
+    tag: str, pattern: str, features: Sequence[Drawn], left: Sequence[Drawn]
+) -> None:
+    tags = sorted({name for feature in features for name in feature.tags})
+    if fold(tag) not in tags:
+        raise InputError(f"no feature has a property {tag!r}{suggestion(tag, tags)}")
+    unused = sorted({tidy(feature.tags.get(fold(tag))) for feature in left})
+    if guess := nearest(pattern, unused, 0.8):
+        raise InputError(f"no feature has {tag} = {pattern!r}; did you mean {guess!r}?")
+
+
+def own_kind(feature: Drawn) -> Verdict | None:
+    """The feature's `kind` property. A misspelt one is an error, and a foreign one None."""
+    written = tidy(feature.tags.get("kind"))
+    if kind := known_kind(written):
+        return kind
+    if guess := nearest(written, KINDS, 0.75):
+        raise InputError(
+            f"unknown kind {written!r}; did you mean {guess!r}? If not, map it in the scene's "
+            f'[kinds], as in ignore = {{ kind = "{written}" }}'
+        )
+    return None
+
+
+def census(features: Sequence[Drawn]) -> str:
+    """Features counted by whatever tells them apart, such as `12 of layer 'Trees'`."""
+
+    def group(feature: Drawn) -> str:
+        tag = next((tag for tag in _GROUP_TAGS if tidy(feature.tags.get(tag))), None)
+        return f"of {tag} {tidy(feature.tags[tag])!r}" if tag else "with no kind, layer or type"
+
+    counts = Counter(map(group, features))
+    return listing((f"{count} {name}" for name, count in counts.most_common()), 12)
+
+
+def name_of(feature: Drawn) -> str:
+    """The feature's own name; empty if it has none."""
+    return next(filter(None, (tidy(feature.tags.get(tag)) for tag in _NAME_TAGS)), "")
+
+
+def properties_of(feature: Drawn, remarks: Remarks) -> Properties:
+    """The properties that we know. A plan's other ones are its own business."""
+    written: dict[str, Any] = {}
+    for tag, value in feature.tags.items():
+        key = _property_like(tag)
+        if key is None or not tidy(value):
+            continue
+        if fold(key) != tag:
+            remarks.warnings.append(f"{feature.source}: {tag!r} is not used; did you mean {key!r}?")
+            continue
+        with located(key):
+            if key == "width" and isinstance(value, str):
+                value = parse_number(value.strip().removesuffix("m"))
+            elif key in ("servers", "capacity", "popularity"):
+                value = parse_number(value, whole=key != "popularity")
+        written[key] = value.strip() if isinstance(value, str) else value
+    return validated(Properties, written)
+
+
+@cache
+def _property_like(tag: str) -> str | None:
+    return nearest(tag, Properties.model_fields, 0.8)

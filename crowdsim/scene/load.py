@@ -1,0 +1,77 @@
+"""Reads a scene file and all that it names."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from crowdsim.scene import hours, references, siteplan, timetable
+from crowdsim.scene.errors import InputError, Remarks, located
+from crowdsim.scene.files import resolve_path
+from crowdsim.scene.localtime import Calendar
+from crowdsim.scene.model import Scene
+from crowdsim.scene.places import apply_places
+from crowdsim.scene.rows import read_rows
+from crowdsim.scene.scans import read_curve
+from crowdsim.scene.scenefile import find_scene, read_settings
+from crowdsim.scene.settings import Settings
+
+
+def load_scene(
+    scene: str | Path,
+    *,
+    visitors: int | None = None,
+    seed: int | None = None,
+    overrides: Mapping[str, Any] | None = None,
+) -> Scene:
+    """Read a scene: a TOML file, a folder that holds `scene.toml`, or a bundled scene's name.
+
+    `overrides` maps dotted keys to values, as `parse_overrides` returns them. Whatever is wrong
+    with the files raises `InputError`.
+    """
+    path = find_scene(scene)
+    given = {key: n for key, n in (("visitors", visitors), ("seed", seed)) if n is not None}
+    settings = read_settings(path, {**(overrides or {}), **given})
+    remarks = Remarks()
+
+    plan = siteplan.read_plan(settings, path, remarks)
+    apply_places(plan, settings.places, path, remarks)
+    with located(str(path)):
+        if settings.fit_density:
+            siteplan.fit_to_density(plan, settings.visitors, settings.fit_density, remarks)
+        siteplan.check_extent(plan)
+        calendar = hours.stated_calendar(settings)
+    performances = _read_timetable(settings, path, calendar, remarks)
+    with located(str(path)):
+        clock = hours.settle_clock(settings, calendar, performances, remarks)
+        sets = references.resolve_sets(performances, settings, plan, clock, remarks)
+        settings = settings.model_copy(update={"crowd": references.resolve_crowds(settings, plan)})
+        events = references.resolve_events(settings, plan, clock, calendar, remarks)
+    curve = read_curve(settings.arrivals.curve, path, clock, calendar, remarks)
+    siteplan.summarise(plan, remarks)
+
+    return Scene(
+        name=settings.name or (path.resolve().parent.name if path.stem == "scene" else path.stem),
+        path=path,
+        settings=settings,
+        clock=clock,
+        crs=None if settings.fit_density else plan.frame.wkt,
+        features=plan.features(),
+        sets=sets,
+        events=events,
+        arrival_curve=curve,
+        notes=tuple(remarks.notes),
+        warnings=tuple(remarks.warnings),
+    )
+
+
+def _read_timetable(
+    settings: Settings, scene_path: Path, calendar: Calendar, remarks: Remarks
+) -> list[timetable.Performance]:
+    if not settings.timetable:
+        return []
+    with located(f"{scene_path}: timetable"):
+        path = resolve_path(settings.timetable, scene_path.parent)
+    performances = timetable.interpret(read_rows(path, timetable.COLUMNS), calendar, remarks)
+    if not performances:
+        raise InputError(f"{path}: the timetable has no set with a stage, a start and an end")
+    return performances

@@ -1,0 +1,131 @@
+"""Ties the names and times in crowds, events and sets to the plan and the clock."""
+
+from collections.abc import Sequence
+
+import shapely
+
+from crowdsim.scene.clock import Clock
+from crowdsim.scene.errors import InputError, Remarks, located
+from crowdsim.scene.hours import local_text
+from crowdsim.scene.limits import MAX_VISITORS
+from crowdsim.scene.localtime import Calendar
+from crowdsim.scene.model import Event, Set
+from crowdsim.scene.names import fold, listing, nearest, suggestion
+from crowdsim.scene.plan import PRECEDENCE, Plan
+from crowdsim.scene.settings import Crowd, Kind, Settings
+from crowdsim.scene.stages import place_stage
+from crowdsim.scene.timetable import Performance
+
+_AREAS: tuple[Kind, ...] = ("zone", "tent", "rest", "ground", "path")
+_DESTINATIONS = tuple(kind for kind in PRECEDENCE if kind not in ("obstacle", "fence", "label"))
+_ORIGINS = tuple(dict.fromkeys(_AREAS + _DESTINATIONS))
+_OPENINGS: tuple[Kind, ...] = ("gate", "exit", "door")
+_VERBS = ("open", "close")
+_UNSUPPORTED = ("evacuate", "alarm", "cancel", "delay", "rain", "vehicle")
+
+
+def resolve_sets(
+    performances: Sequence[Performance],
+    settings: Settings,
+    plan: Plan,
+    clock: Clock,
+    remarks: Remarks,
+) -> tuple[Set, ...]:
+    """The sets within the scene's hours. Stages that the plan lacks but can house are added."""
+    stages = {fold(performance.stage): performance.stage for performance in performances}
+    for name in settings.skip_stages:
+        if fold(name) not in stages:
+            hint = suggestion(name, stages.values())
+            raise InputError(f"skip_stages: the timetable has no stage {name!r}{hint}")
+    if not performances:
+        return ()
+    begin, end = clock.at(0), clock.at(clock.duration_s)
+    within = [each for each in performances if each.end > begin and each.start < end]
+    if not within:
+        remarks.warnings.append(
+            f"No set is within the scene's hours, {begin} to {end}: the timetable runs from "
+            f"{performances[0].start} to {max(each.end for each in performances)}."
+        )
+    skipped = set(map(fold, settings.skip_stages))
+    kept = [each for each in within if fold(each.stage) not in skipped]
+    if len(kept) < len(within):
+        remarks.warnings.append(
+            f"{len(within) - len(kept)} set(s) are left out with skip_stages: "
+            f"{listing(settings.skip_stages)}."
+        )
+    places = {}
+    for each in kept:
+        if fold(each.stage) not in places:
+            with located(each.source):
+                places[fold(each.stage)] = place_stage(plan, each.stage, remarks)
+    remarks.notes.append(
+        f"The timetable has {len(performances)} set(s); {len(kept)} on {len(places)} stage(s) "
+        "are played within the scene's hours."
+    )
+    names = plan.names()
+    return tuple(
+        Set(
+            stage=each.stage,
+            place=names[place] if (place := places[fold(each.stage)]) else None,
+            act=each.act,
+            start_s=(each.start - begin).total_seconds(),
+            end_s=(each.end - begin).total_seconds(),
+            genre=each.genre,
+            popularity=each.popularity,
+            source=each.source,
+        )
+        for each in kept
+    )
+
+
+def resolve_crowds(settings: Settings, plan: Plan) -> tuple[Crowd, ...]:
+    """The crowds, with counts, the plan's own names, and positions in metres."""
+    names = plan.names()
+    crowds = []
+    for index, crowd in enumerate(settings.crowd):
+        update: dict[str, object] = {}
+        if crowd.positions:
+            with located(f"crowd.{index}.positions"):
+                points = plan.to_metres(shapely.multipoints(crowd.positions))
+            update["positions"] = tuple(map(tuple, shapely.get_coordinates(points).tolist()))
+            if crowd.count is None and crowd.share is None:
+                update["count"] = len(crowd.positions)
+        if crowd.start_in is not None:
+            with located(f"crowd.{index}.start_in"):
+                update["start_in"] = names[plan.find_one(crowd.start_in, _ORIGINS)]
+        if isinstance(crowd.go_to, tuple):
+            with located(f"crowd.{index}.go_to"):
+                goals = [goal for name in crowd.go_to for goal in plan.find(name, _DESTINATIONS)]
+            update["go_to"] = tuple(dict.fromkeys(names[goal] for goal in goals))
+        crowds.append(crowd.model_copy(update=update))
+    if (people := settings.visitors + sum(crowd.count or 0 for crowd in crowds)) > MAX_VISITORS:
+        raise InputError(f"the scene has {people:,} people, and the limit is {MAX_VISITORS:,}")
+    return tuple(crowds)
+
+
+def resolve_events(
+    settings: Settings, plan: Plan, clock: Clock, calendar: Calendar, remarks: Remarks
+) -> tuple[Event, ...]:
+    """The events, by time. A name that several openings share switches them all."""
+    names = plan.names()
+    events = []
+    for index, order in enumerate(settings.event):
+        verb = fold(order.do)
+        with located(f"event.{index}.do"):
+            if verb not in _VERBS and nearest(verb, _VERBS + _UNSUPPORTED) in _UNSUPPORTED:
+                raise InputError(f"{order.do!r} is not supported; an event can open or close")
+            if verb not in _VERBS:
+                raise InputError(f"{order.do!r} is not known{suggestion(verb, _VERBS)}")
+        with located(f"event.{index}.target"):
+            if order.target is None:
+                raise InputError(f"is missing; name the door, gate or exit to {verb}")
+            targets = plan.find(order.target, _OPENINGS)
+        with located(f"event.{index}.at"):
+            at_s = clock.seconds(local_text(order.at, calendar))
+            if at_s < 0:
+                raise InputError(f"{order.at} is before the scene starts, at {clock.label(0)}")
+        if at_s > clock.duration_s:
+            remarks.warnings.append(f"event.{index} is left out: {order.at} is after the end.")
+        else:
+            events += [Event(at_s, verb, names[target]) for target in targets]
+    return tuple(sorted(events, key=lambda event: event.at_s))

@@ -1,0 +1,46 @@
+"""Finds a scene file and reads it into `Settings`."""
+
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from crowdsim.scene.bundled import bundled_scenes
+from crowdsim.scene.errors import InputError, located
+from crowdsim.scene.files import read_text
+from crowdsim.scene.names import fold, suggestion
+from crowdsim.scene.overrides import overridden
+from crowdsim.scene.settings import Settings
+from crowdsim.scene.validation import validated
+
+
+def find_scene(scene: str | Path) -> Path:
+    """The scene file that a path, a folder or a bundled scene's name stands for."""
+    path = Path(scene)
+    for candidate in (path, path / "scene.toml"):
+        if candidate.is_file():
+            return candidate
+    bundled = bundled_scenes()
+    if fold(scene) in bundled:
+        return bundled[fold(scene)]
+    if path.is_dir():
+        raise InputError(f"{path}: the folder holds no scene.toml")
+    if path.suffix or len(path.parts) > 1:
+        raise InputError(f"{path}: there is no such file or folder")
+    raise InputError(f"{scene}: no such file, folder or bundled scene{suggestion(scene, bundled)}")
+
+
+def read_settings(path: Path, overrides: Mapping[str, Any]) -> Settings:
+    """The keys of a scene file, with `overrides` on top."""
+    if path.suffix.lower() in (".geojson", ".json", ".csv", ".h5"):
+        raise InputError(f"{path}: not a scene file; a scene is TOML that names plan and timetable")
+    try:
+        written = tomllib.loads(read_text(path))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise InputError(f"{path}: not valid TOML: {error}") from None
+    changed = overridden(written, overrides)
+    with located(f"{path} (with {', '.join(overrides)} set)" if overrides else str(path)):
+        settings = validated(Settings, changed)
+        if not settings.site:
+            raise InputError('site is missing; name the plan, as in site = "site.geojson"')
+    return settings

@@ -4,6 +4,7 @@ import sys
 
 import typer
 
+from crowdsim.cli import export, info, new, scenes
 from crowdsim.scene import InputError
 
 app = typer.Typer(
@@ -18,6 +19,12 @@ app = typer.Typer(
 @app.callback()
 def _commands() -> None:
     pass
+
+
+app.command()(scenes.scenes)
+app.command()(new.new)
+app.command()(info.info)
+app.command()(export.export)
 
 
 def main() -> None:

@@ -10,13 +10,13 @@ from typing import Any, Literal, cast, get_args
 from crowdsim.scene.drawing import Drawn
 from crowdsim.scene.errors import InputError, Remarks, located
 from crowdsim.scene.names import fold, listing, nearest, suggestion, tidy
-from crowdsim.scene.settings import Kind, Properties
+from crowdsim.scene.settings import Kind, Properties, Selector
 from crowdsim.scene.validation import validated
 from crowdsim.scene.values import parse_number
 
 KINDS: tuple[Kind, ...] = get_args(Kind)
 Verdict = Kind | Literal["ignore"]
-Selector = Mapping[str, Sequence[str]]
+Match = tuple[Verdict, Properties]  # with the defaults that come with it
 
 _NAME_TAGS = ("name", "text", "label", "title")
 _GROUP_TAGS = ("kind", "layer", "type", "category", "class")
@@ -32,28 +32,28 @@ def known_kind(written: object) -> Verdict | None:
 
 def select(
     features: Sequence[Drawn], kinds: Mapping[str, Sequence[Selector]], remarks: Remarks
-) -> list[Verdict | None]:
+) -> list[Match | None]:
     """The kind that the `[kinds]` table gives each feature; the first entry that matches wins."""
-    verdicts: list[Verdict | None] = [None] * len(features)
+    matches: list[Match | None] = [None] * len(features)
     unmatched = []
     for written, selectors in kinds.items():
         if not (kind := known_kind(written)):
             raise InputError(f"kinds.{written}: not a kind{suggestion(written, KINDS)}")
         for selector in selectors:
             chosen = set(range(len(features)))
-            for tag, patterns in selector.items():
+            for tag, patterns in (selector.model_extra or {}).items():
                 values = [fold(feature.tags.get(fold(tag))) for feature in features]
                 hits = {pattern: _matching(values, pattern) for pattern in patterns}
                 unmatched += [(written, tag, pattern) for pattern in hits if not hits[pattern]]
                 chosen &= set().union(*hits.values())
             for index in chosen:
-                verdicts[index] = verdicts[index] or kind
-    left = [feature for feature, verdict in zip(features, verdicts, strict=True) if not verdict]
+                matches[index] = matches[index] or (kind, selector.defaults)
+    left = [feature for feature, match in zip(features, matches, strict=True) if not match]
     for written, tag, pattern in unmatched:
         with located(f"kinds.{written}"):
             _refuse_misspelling(tag, pattern, features, left)
         remarks.warnings.append(f"kinds.{written}: no feature has {tag} = {pattern!r}")
-    return verdicts
+    return matches
 
 
 def _matching(values: Sequence[str], pattern: str) -> set[int]:
@@ -101,9 +101,9 @@ def name_of(feature: Drawn) -> str:
     return next(filter(None, (tidy(feature.tags.get(tag)) for tag in _NAME_TAGS)), "")
 
 
-def properties_of(feature: Drawn, remarks: Remarks) -> Properties:
+def properties_of(feature: Drawn, defaults: Properties, remarks: Remarks) -> Properties:
     """The properties that we know. A plan's other ones are its own business."""
-    written: dict[str, Any] = {}
+    written: dict[str, Any] = defaults.model_dump(exclude_unset=True)
     for tag, value in feature.tags.items():
         key = _property_like(tag)
         if key is None or not tidy(value):

@@ -54,10 +54,13 @@ def resolve_sets(
             f"{listing(settings.skip_stages)}."
         )
     places = {}
+    drawn = len(plan.drafts)
     for each in kept:
         if fold(each.stage) not in places:
             with located(each.source):
-                places[fold(each.stage)] = place_stage(plan, each.stage, remarks)
+                places[fold(each.stage)] = place_stage(plan, each.stage)
+    if added := [stage.name for stage in plan.drafts[drawn:]]:
+        remarks.notes.append(f"A stage is put in the tent or place called: {listing(added, 30)}.")
     remarks.notes.append(
         f"The timetable has {len(performances)} set(s); {len(kept)} on {len(places)} stage(s) "
         "are played within the scene's hours."

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AliasChoices, BeforeValidator, Field, model_validator
+from pydantic import AliasChoices, BeforeValidator, ConfigDict, Field, model_validator
 
 from crowdsim.scene.limits import MAX_DURATION_S, MAX_VISITORS
 from crowdsim.scene.names import fold
@@ -44,7 +44,6 @@ Duration = Annotated[float, BeforeValidator(parse_duration), Field(gt=0, le=MAX_
 Bearing = Annotated[float, BeforeValidator(parse_bearing)]
 People = Annotated[int, Field(ge=0, le=MAX_VISITORS)]
 Point = Annotated[tuple[float, ...], Field(min_length=2, max_length=3)]
-Selectors = Annotated[tuple[dict[str, Texts], ...], BeforeValidator(_listed)]
 
 
 class Properties(Table):
@@ -58,6 +57,24 @@ class Properties(Table):
     popularity: Weight | None = None  # a gate's share of arrivals; the draw of any other place
     solid: bool = True  # whether a stage, attraction or stall drawn as a polygon blocks the way
     open: bool = True  # whether a door, gate or exit is open at the start
+
+
+class Selector(Table):
+    """An entry of `[kinds]`. Its keys are the plan's property names, and all must match."""
+
+    model_config = ConfigDict(extra="allow")
+    __pydantic_extra__: dict[str, Texts] = Field(init=False)
+
+    defaults: Properties = Properties()  # for what the selected features do not say themselves
+
+    @model_validator(mode="after")
+    def _selects(self) -> Self:
+        if not self.model_extra:
+            raise ValueError('name a property to select by, as in { layer = "Heras" }')
+        return self
+
+
+Selectors = Annotated[tuple[Selector, ...], BeforeValidator(_listed)]
 
 
 class Place(Properties):

@@ -110,5 +110,7 @@ def fitted(
 
 def misfit(part: BaseGeometry, kind: Kind) -> str:
     """Why `fitted` made nothing of a shape."""
+    if (kind, shape_of(part)) == ("fence", _POINT):
+        return "the fence has no length"
     wider = " (or give it a width)" if kind in ("obstacle", "path") else ""
     return f"kind {kind!r} needs a {' or '.join(SHAPES[kind])}{wider}, not a {shape_of(part)}"

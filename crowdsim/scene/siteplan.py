@@ -59,12 +59,13 @@ def read_plan(settings: Settings, scene_path: Path, remarks: Remarks) -> Plan:
     for index, kind in known.items():
         feature = everything[index]
         with located(feature.source):
-            properties = kinds.properties_of(feature, remarks)
+            match = mapped[index]
+            properties = kinds.properties_of(feature, match[1] if match else Properties(), remarks)
             template = Draft(
                 kind, kinds.name_of(feature), shapely.Point(), properties, feature.source
             )
             to_metres = partial(frame.to_metres, crs=systems[index])
-            lenient = mapped[index] is not None
+            lenient = match is not None
             drafts += make_drafts(template, feature.parts, to_metres, remarks, lenient=lenient)
     return Plan(apply_labels(drafts), frame, crs)
 
@@ -78,14 +79,14 @@ def _read(written: str, scene_path: Path) -> Drawing:
 
 
 def _classify(
-    features: Sequence[Drawn], mapped: Sequence[kinds.Verdict | None], remarks: Remarks
+    features: Sequence[Drawn], mapped: Sequence[kinds.Match | None], remarks: Remarks
 ) -> dict[int, Kind]:
     """The kind of each feature that is used, by index. The others are accounted for."""
     known: dict[int, Kind] = {}
     unknown, ignored, empty = [], [], []
     for index, feature in enumerate(features):
         with located(feature.source):
-            verdict = mapped[index] or kinds.own_kind(feature)
+            verdict = match[0] if (match := mapped[index]) else kinds.own_kind(feature)
         if verdict is None:
             unknown.append(feature)
         elif verdict == "ignore":

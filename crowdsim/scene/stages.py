@@ -9,13 +9,12 @@ from shapely import LineString, Point
 from shapely.geometry.base import BaseGeometry
 
 from crowdsim.scene.drawing import Draft
-from crowdsim.scene.errors import Remarks
 from crowdsim.scene.plan import Plan
 
 _FROM_WALL_M = 1.0
 
 
-def place_stage(plan: Plan, name: str, remarks: Remarks) -> Draft | None:
+def place_stage(plan: Plan, name: str) -> Draft | None:
     """The stage or attraction that a timetable means by a name; None if the plan has nothing."""
     if not plan.called(name):
         return None
@@ -40,7 +39,6 @@ def place_stage(plan: Plan, name: str, remarks: Remarks) -> Draft | None:
         return stage
     stage = stage_in(plan, replace(host, name=host.name or plan.names()[host]))
     plan.drafts.append(stage)
-    remarks.notes.append(f"The sets at {name!r} are played at the {host.kind} {stage.name!r}.")
     return stage
 
 

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from crowdsim.cli import export, info, new, scenes
+from crowdsim.cli import density, export, info, new, play, scenes
 from crowdsim.scene import InputError
 
 app = typer.Typer(
@@ -24,6 +24,8 @@ def _commands() -> None:
 app.command()(scenes.scenes)
 app.command()(new.new)
 app.command()(info.info)
+app.command()(play.play)
+app.command()(density.density)
 app.command()(export.export)
 
 

@@ -5,15 +5,32 @@ from dataclasses import dataclass
 import numpy as np
 import shapely
 
-from crowdsim.recording import Shape, SiteMap
+from crowdsim.recording import Recording, Shape, SiteMap
 
-OUTSIDE = "#dcdfe2"
+OUTSIDE = "#dfdedb"
 GROUND = "#fbfaf4"
 PATH = "#e8dfc8"
 OBSTACLE = "#a4abb2"
 TENT = "#d9e6f2"
 WALL = "#2b2f33"
 INK = "#1c1f22"
+WARNING = "#d7191c"
+
+# The lower edge of each band [people/m²]. The same on every picture: warm colours always mean
+# the same crowding, from 3 (close) through 4 and 5 (a standing crowd's limit) to 7 (critical).
+DENSITY_BANDS = {
+    0.01: "#e4eef7",
+    0.1: "#c9dff1",
+    0.25: "#a3c8e8",
+    0.5: "#649fd6",
+    1.0: "#2d66b0",
+    1.5: "#1b9688",
+    2.0: "#7fbf4d",
+    3.0: "#f2cf1d",
+    4.0: "#f58518",
+    5.0: "#d7191c",
+    7.0: "#5c0023",
+}
 
 
 @dataclass(frozen=True)
@@ -63,10 +80,21 @@ def shorten(text: str, length: int = _LONGEST_NAME) -> str:
     return text if len(text) <= length else text[: length - 1].rstrip() + "…"
 
 
-def site_bounds(site: SiteMap) -> tuple[float, float, float, float]:
-    """West, south, east and north of the walkable ground and the places."""
+def site_hull(site: SiteMap) -> shapely.Polygon:
+    """What a picture of the whole site must hold: the walkable ground and the places."""
     places = [shape.geometry for shape in site.shapes if shape.kind in PLACES]
-    return tuple(shapely.total_bounds([site.walkable, *places]))
+    return shapely.GeometryCollection([site.walkable, *places]).convex_hull
+
+
+def caveats(recording: Recording) -> list[str]:
+    """What anybody who looks at a picture of this run must be told."""
+    label, times = recording.header.clock.label, recording.times
+    notes = []
+    if not recording.complete:
+        notes.append(f"The recording is incomplete: it stops at {label(times[-1])}.")
+    if recording.header.first_step > 0:
+        notes.append(f"The run began at {label(times[0])} from an estimate of the crowd.")
+    return notes
 
 
 class LabelSpace:
@@ -78,6 +106,7 @@ class LabelSpace:
     def __init__(self, left: float, bottom: float, right: float, top: float) -> None:
         self._low, self._high = np.array([left, bottom]), np.array([right, top])
         self._taken = np.empty((0, 4))
+        self.shunned = np.empty((0, 2))  # spots that are better left uncovered
 
     def reserve(self, centre: np.ndarray, size: np.ndarray) -> None:
         """Keep labels off this rectangle."""
@@ -87,11 +116,15 @@ class LabelSpace:
         """The centre of a free rectangle of this size beside the point, or None."""
         if (point < self._low).any() or (point > self._high).any():
             return None
-        for side in self._SIDES:
-            centre = point + np.array(side) * (size / 2 + gap / np.hypot(*side))
-            low, high = centre - size / 2, centre + size / 2
-            overlaps = ((low < self._taken[:, 2:]) & (high > self._taken[:, :2])).all(axis=1)
-            if (low >= self._low).all() and (high <= self._high).all() and not overlaps.any():
-                self.reserve(centre, size)
-                return centre
-        return None
+        sides = np.array(self._SIDES)
+        centres = point + sides * (size / 2 + gap / np.hypot(*sides.T)[:, None])
+        low, high = (centres - size / 2)[:, None], (centres + size / 2)[:, None]
+        overlaps = ((low < self._taken[:, 2:]) & (high > self._taken[:, :2])).all(axis=2)
+        inside = ((low >= self._low) & (high <= self._high)).all(axis=(1, 2))
+        free = np.flatnonzero(inside & ~overlaps.any(axis=1))
+        if not len(free):
+            return None
+        covered = ((low < self.shunned) & (high > self.shunned)).all(axis=2).sum(axis=1)
+        centre = centres[free[covered[free].argmin()]]
+        self.reserve(centre, size)
+        return centre

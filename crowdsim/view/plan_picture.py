@@ -19,7 +19,6 @@ from crowdsim.view import legend
 from crowdsim.view.sheet import Sheet
 
 PICTURE_SUFFIXES = (".png", ".svg", ".pdf")
-_PROBLEM = "#d7191c"
 _ARROW_POINTS = 30
 
 
@@ -32,10 +31,10 @@ def save_plan(
 ) -> None:
     """Draw the plan. Each of `marks` is a problem's x, y and a few words about it."""
     path = check_output(path, PICTURE_SUFFIXES)
-    west, south, east, north = legend.site_bounds(site)
+    west, south, east, north = legend.site_hull(site).bounds
     xs, ys = [west, east, *(m[0] for m in marks)], [south, north, *(m[1] for m in marks)]
     sheet = Sheet((min(xs), min(ys), max(xs), max(ys)), title)
-    key = [*draw_ground(sheet, site), *draw_walls(sheet, site), *draw_places(sheet, site)]
+    key = [*draw_ground(sheet, site), *draw_walls(sheet, site), *_draw_places(sheet, site)]
     _draw_facing(sheet, site)
     key += _draw_marks(sheet, marks)
     left_out = sheet.name(legend.named_shapes(site))
@@ -47,7 +46,7 @@ def save_plan(
     sheet.save(path)
 
 
-def draw_ground(sheet: Sheet, site: SiteMap) -> list[Artist]:
+def draw_ground(sheet: Sheet, site: SiteMap, tents: bool = True) -> list[Artist]:
     """Draw what can and cannot be walked on, and return the entries for a key."""
 
     def walkable(kind: str) -> list[BaseGeometry]:
@@ -57,7 +56,7 @@ def draw_ground(sheet: Sheet, site: SiteMap) -> list[Artist]:
         ("obstacle", _geometries(site, "obstacle"), legend.OBSTACLE),
         ("walkable", [site.walkable], legend.GROUND),
         ("path", walkable("path"), legend.PATH),
-        ("tent", walkable("tent"), legend.TENT),
+        ("tent", walkable("tent") if tents else [], legend.TENT),
     ]
     key: list[Artist] = [Patch(facecolor=legend.OUTSIDE, label="not walkable")]
     for label, geometries, colour in layers:
@@ -75,7 +74,7 @@ def draw_walls(sheet: Sheet, site: SiteMap) -> list[Artist]:
     return []
 
 
-def draw_places(sheet: Sheet, site: SiteMap) -> list[Artist]:
+def _draw_places(sheet: Sheet, site: SiteMap) -> list[Artist]:
     """Draw each place's shape and marker, and the measuring zones and lines."""
     key: list[Artist] = []
     crowded = sum(shape.kind in legend.PLACES for shape in site.shapes) > 120
@@ -126,9 +125,15 @@ def _draw_facing(sheet: Sheet, site: SiteMap) -> None:
 def _draw_marks(sheet: Sheet, marks: Sequence[tuple[float, float, str]]) -> list[Artist]:
     if not marks:
         return []
-    ring: dict[str, Any] = {"marker": "o", "mfc": "none", "mec": _PROBLEM, "mew": 1.6, "ls": ""}
+    ring: dict[str, Any] = {
+        "marker": "o",
+        "mfc": "none",
+        "mec": legend.WARNING,
+        "mew": 1.6,
+        "ls": "",
+    }
     sheet.axes.plot([m[0] for m in marks], [m[1] for m in marks], ms=15, zorder=12, **ring)
     for x, y, text in marks:
         words = textwrap.fill(legend.shorten(text, 90), 32)
-        sheet.label((x, y), words, gap=10, size=7.5, weight="bold", color=_PROBLEM)
+        sheet.label((x, y), words, gap=10, size=7.5, weight="bold", color=legend.WARNING)
     return [Line2D([], [], ms=10, label=f"problem ({len(marks)})", **ring)]

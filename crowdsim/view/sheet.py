@@ -83,6 +83,10 @@ class Sheet:
         """Keep labels off a marker of this size."""
         self._space.reserve(self.axes.transData.transform(xy), np.full(2, points * DPI / 72))
 
+    def shun(self, xy: np.ndarray) -> None:
+        """Have labels take the side on which they cover fewest of these spots."""
+        self._space.shunned = self.axes.transData.transform(xy)
+
     def label(self, xy: Sequence[float], text: str, gap: float = 6, **style: Any) -> bool:
         """Write beside a spot, `gap` points away, unless there is no room. Say which."""
         artist = self.axes.text(

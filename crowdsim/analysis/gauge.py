@@ -1,0 +1,120 @@
+"""Local density: heads counted in 2 m squares, averaged over several placings of the squares.
+
+This is an average shifted histogram. Each placing divides the walkable ground into plots, which
+are its squares split by the walls, and a plot's density is its head count over its area. Each
+placing therefore keeps the head count, keeps an even crowd even right up to a wall, and moves
+nobody through one; and so does their mean.
+"""
+
+import itertools
+import math
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+
+from crowdsim.analysis.grid import Grid
+from crowdsim.analysis.tiles import Tiles
+from crowdsim.recording import SiteMap
+
+SQUARE = 2.0  # least side of a counting square [m]
+_MOST_SHIFTS = 4  # along each axis
+_LEAST_PLOT = 0.499  # of a square; a row of people along a wall overfills anything smaller
+_JOINING_ROUNDS = 4
+
+
+class Gauge:
+    """Measures density on one site."""
+
+    def __init__(self, site: SiteMap, cell: float | None = None) -> None:
+        self.grid = Grid.over(site, cell)
+        self.tiles = Tiles(site, self.grid)
+        side = math.ceil(round(SQUARE / self.grid.cell, 6))  # [cells]
+        self.square = side * self.grid.cell  # [m]
+        shifts = np.linspace(0, side, min(side, _MOST_SHIFTS), endpoint=False).astype(np.int32)
+        self.placings = len(shifts) ** 2
+        openings = self.tiles.openings(reach=side)
+
+        # Per tile, its plot in each placing. Each placing has its own range of plot numbers.
+        self._plots = np.empty((len(self.tiles), self.placings), np.int32)
+        areas: list[np.ndarray] = []
+        for placing, shift in enumerate(itertools.product(shifts, shifts)):
+            plot = _plots(self.tiles, side, shift, *openings)
+            self._plots[:, placing] = plot + sum(map(len, areas))
+            areas.append(np.bincount(plot, self.tiles.area).astype(np.float32))
+        area = np.concatenate(areas) * self.placings
+        self._per_head = np.divide(1, area, out=area, where=area > 0)  # per plot [1/m²]
+        starts = np.arange(0, self._plots.size + 1, self.placings, dtype=np.int32)
+        self._tile_plots = sparse.csr_array(
+            (np.ones(self._plots.size, np.float32), self._plots.ravel(), starts),
+            shape=(len(self.tiles), len(area)),
+        )
+
+    def around(self, xy: np.ndarray) -> np.ndarray:
+        """The density where each of these people stands [people/m²]."""
+        plots = self._plots[self.tiles.under(xy)]
+        return (np.bincount(plots.ravel())[plots] * self._per_head[plots]).sum(axis=1)
+
+    def everywhere(self, heads: np.ndarray) -> np.ndarray:
+        """Every tile's density [people/m²], from the head count on every tile."""
+        density = np.zeros(len(heads))
+        for plot in self._plots.T:
+            density += np.bincount(plot, heads)[plot] * self._per_head[plot]
+        return density
+
+    def near_people(self, heads: sparse.csr_array) -> sparse.csr_array:
+        """The same for many sparse rows of head counts, at a cost that follows the people."""
+        in_plots = heads @ self._tile_plots
+        in_plots.data *= self._per_head[in_plots.indices]
+        return in_plots @ self._plot_tiles
+
+    @cached_property
+    def _plot_tiles(self) -> sparse.csr_array:
+        return self._tile_plots.T.tocsr()
+
+
+def _plots(
+    tiles: Tiles, side: int, shift: tuple[int, ...], pairs: np.ndarray, widths: np.ndarray
+) -> np.ndarray:
+    """Each tile's plot, with squares of `side` cells moved by `shift` cells."""
+    row, column = np.divmod(tiles.cell, tiles.grid.columns)
+    plot = (row + shift[0]) // side * (tiles.grid.columns // side + 2) + (column + shift[1]) // side
+
+    # In a square with a wall, only tiles that are joined within the square share a plot.
+    walled = np.zeros(plot.max() + 1, bool)
+    walled[plot[tiles.cut.ravel()[tiles.cell]]] = True
+    split = np.flatnonzero(walled[plot])
+    inner = pairs[(plot[pairs[:, 0]] == plot[pairs[:, 1]]) & walled[plot[pairs[:, 0]]]]
+    ends = tuple(np.searchsorted(split, inner).T)
+    graph = sparse.coo_array((np.ones(len(inner)), ends), shape=(len(split), len(split)))
+    plot[split] = len(walled) + connected_components(graph, directed=False)[1]
+
+    least = _LEAST_PLOT * (side * tiles.grid.cell) ** 2
+    return _join_slivers(np.bincount(plot, tiles.area), least, plot[pairs], widths)[plot]
+
+
+def _join_slivers(
+    area: np.ndarray, least: float, pairs: np.ndarray, widths: np.ndarray
+) -> np.ndarray:
+    """New numbers for plots, such that those under `least` join one that they open onto."""
+    number = np.arange(len(area), dtype=np.int32)
+    pairs, widths = np.concatenate([pairs, pairs[:, ::-1]]), np.tile(widths, 2)
+    for _ in range(_JOINING_ROUNDS):
+        wanted = (area[pairs[:, 0]] < least) & (pairs[:, 0] != pairs[:, 1])
+        pairs, widths = pairs[wanted], widths[wanted]
+        # Best is a full plot, then the widest opening. Scattering the ties makes the slivers of
+        # a narrow lane pair off, where they would otherwise all choose the same direction.
+        scatter = np.modf(pairs.sum(axis=1, dtype=float) ** 2 * math.sqrt(2))[0]
+        order = np.lexsort((scatter, -widths.round(3), area[pairs[:, 1]] < least))
+        sliver, best = np.unique(pairs[order, 0], return_index=True)
+        host = pairs[order[best], 1]
+        number[sliver] = host
+        mutual = (number[host] == sliver) & (host < sliver)
+        joins = (area[host] >= least) | mutual
+        number[sliver[~joins]] = sliver[~joins]
+        np.add.at(area, host[joins], area[sliver[joins]])
+        pairs = number[pairs]
+    for _ in range(_JOINING_ROUNDS):
+        number = number[number]
+    return number

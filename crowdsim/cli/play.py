@@ -1,0 +1,60 @@
+"""`crowdsim play`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+from crowdsim.scene import InputError
+
+
+def play(
+    recording: Annotated[Path, Argument(help="A recording, such as run.h5.")],
+    screenshot: Annotated[
+        Path | None, Option(help="Write a picture (png, jpg) and open no window.")
+    ] = None,
+    video: Annotated[Path | None, Option(help="Write an mp4 and open no window.")] = None,
+    at: Annotated[
+        str | None,
+        Option(metavar="TIME", help="Such as 21:40 or 10min. A screenshot's default: the busiest."),
+    ] = None,
+    start: Annotated[str | None, Option("--from", metavar="TIME", help="Begin here.")] = None,
+    until: Annotated[str | None, Option(metavar="TIME", help="End here.")] = None,
+    speed: Annotated[
+        float | None, Option(help="Times life. A video's default makes it 20 s at most.")
+    ] = None,
+    colour: Annotated[
+        str, Option("--colour", "--color", help="Colour people by density, speed or group.")
+    ] = "density",
+    follow: Annotated[
+        int | None, Option(metavar="ID", help="Keep the camera on one visitor.")
+    ] = None,
+) -> None:
+    """Watch a recording in 3D, or make a screenshot or a video of it."""
+    from crowdsim.analysis.output import check_output
+    from crowdsim.analysis.timeline import busiest_time
+    from crowdsim.recording import Recording
+    from crowdsim.view import film
+    from crowdsim.view.progress import progress_bar
+    from crowdsim.view.window import open_window
+
+    if video and at is not None and not screenshot:
+        raise InputError("--at is one moment; a video takes --from and --until")
+    if video:
+        check_output(video, film.VIDEO_SUFFIXES)
+    look: dict[str, Any] = {"colour": colour, "follow": follow}
+    with Recording(recording) as run:
+        start_s, end_s = film.shown_window(run, *run.window(start, until), follow)
+        at_s = None if at is None else run.time(at)
+        if screenshot:
+            at_s = busiest_time(run, start_s, end_s) if at_s is None else at_s
+            shown = film.save_screenshot(run, screenshot, at_s, **look)
+            typer.echo(f"Wrote {screenshot}, at {run.header.clock.label(shown)}")
+        motion = look | {"start_s": start_s, "end_s": end_s, "speed": speed}
+        if video:
+            with progress_bar("Drawing") as progress:
+                length = film.save_video(run, video, progress=progress, **motion)
+            typer.echo(f"Wrote {video}, {length:.1f} s long")
+        if not screenshot and not video:
+            open_window(run, at_s=at_s, **motion)

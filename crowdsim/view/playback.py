@@ -1,0 +1,131 @@
+"""A recording in 3D, at any moment. The window, the screenshot and the video all draw with this."""
+
+import math
+
+import numpy as np
+import pyvista as pv
+import shapely
+
+from crowdsim.analysis.timeline import Timeline
+from crowdsim.recording import Recording
+from crowdsim.view import legend
+from crowdsim.view.captions import PANEL_SHARE, Names, Panel, add_text
+from crowdsim.view.colouring import Colouring
+from crowdsim.view.people import People
+from crowdsim.view.scenery import add_scenery
+
+SIZE = (1600, 896)  # video codecs want multiples of 16 [px]
+_ELEVATION = math.radians(58)  # steep enough to see into tents and behind walls
+_AZIMUTH = math.radians(10)  # so that a wall from north to south is not seen edge-on
+_FOLLOW_VIEW = 26.0  # height of the view when following somebody [m]
+
+
+class Playback:
+    """The site, the crowd and the captions. The camera is orthographic, so one scale holds."""
+
+    def __init__(
+        self, recording: Recording, colouring: Colouring, follow: int | None, *, off_screen: bool
+    ) -> None:
+        self.colouring = colouring
+        self.status: list[str] = []  # further lines under the clock
+        self._header, self._follow = recording.header, follow
+        self._timeline, self._caveats = Timeline(recording), legend.caveats(recording)
+        site = recording.header.site
+        self._origin = np.reshape(site.walkable.bounds, (2, 2)).mean(axis=0)  # VTK is float32
+        self._outline = shapely.get_coordinates(legend.site_hull(site)) - self._origin
+
+        with pv.vtk_verbosity("error"):  # it warns on its way from X to a headless library
+            self.plotter = pv.Plotter(off_screen=off_screen, window_size=[*SIZE], title="crowdsim")
+        self.plotter.disable_anti_aliasing()
+        self._renderer = self.plotter.renderer
+        self._renderer.set_background(legend.OUTSIDE)
+        self._renderer.SetViewport(PANEL_SHARE, 0, 1, 1)
+        add_scenery(self.plotter, site, self._origin)
+        self._people = People(self._renderer)
+        self._names = Names(self._renderer, site, self._origin)
+        self._pointer = add_text(self._renderer, 26, legend.WARNING)
+        self._pointer.GetTextProperty().SetJustificationToCentered()
+        self._pointer.GetTextProperty().SetVerticalJustificationToBottom()
+        self._pointer.SetInput("▼")
+        self._panel = Panel(self.plotter)
+
+        self._arranged_for: tuple[float, ...] = ()
+        self.reset_camera()
+        self.seek(recording.times[0])
+
+    def reset_camera(self) -> None:
+        """Look from the south at the whole site, or closely at whoever is followed."""
+        right = np.array([math.cos(_AZIMUTH), math.sin(_AZIMUTH)])
+        ahead = np.array([-right[1], right[0]])
+        seen = self._outline @ np.column_stack([right, ahead])
+        across, deep = np.ptp(seen, axis=0)
+        middle = (seen.min(axis=0) + seen.max(axis=0)) / 2 @ [right, ahead]
+        distance = 2 * max(across, deep, _FOLLOW_VIEW)
+        camera = self._renderer.camera
+        camera.enable_parallel_projection()
+        camera.focal_point = (*middle, 0)
+        foot = middle - distance * math.cos(_ELEVATION) * ahead
+        camera.position = (*foot, distance * math.sin(_ELEVATION))
+        camera.up = (0, 0, 1)
+        width, height = self._renderer.GetSize()
+        whole = 1.1 * max(across * height / width, deep * math.sin(_ELEVATION) + 3)
+        view = whole if self._follow is None else min(whole, _FOLLOW_VIEW)
+        camera.parallel_scale = view / 2
+        self._renderer.camera_set = True
+
+    def seek(self, time: float) -> None:
+        """Go to a time. `compose` then brings the picture up to date."""
+        self.moment = self._timeline.at(time)
+        self._rgb = self.colouring.rgb(self.moment)
+
+    def compose(self) -> None:
+        """Fit people and words to the moment, the camera and the size of the window."""
+        xy = self.moment.xy - self._origin
+        status = [f"{len(xy):,} on site", *self._track(xy), *self.status]
+        width, height = self._renderer.GetSize()
+        scale = height / (2 * self._renderer.camera.parallel_scale)  # [px/m]
+        pixels = self._pixels(xy)
+        reach = np.abs(pixels - (width / 2, height / 2)) - 2 * scale
+        seen = np.flatnonzero((reach[:, 0] < width / 2) & (reach[:, 1] < height / 2))
+        self._people.draw(xy.take(seen, axis=0), self._rgb.take(seen, axis=0), scale)
+        self._renderer.ResetCameraClippingRange()
+
+        spots = self._pixels(self._names.spots)
+        view = (width, height, *spots.round().flat)
+        if view != self._arranged_for:
+            # Names that dodged a moving crowd under a moving camera would flicker.
+            still = self._follow is None and not self._arranged_for
+            self._names.arrange(spots, pixels[seen[:: len(seen) // 2000 + 1] if still else []])
+            self._arranged_for = view
+        self._panel.write(self._header, self.moment.time, status, self._caveats, self.colouring)
+
+    def picture(self, time: float) -> np.ndarray:
+        """The view at a time, as (height, width, 3) bytes."""
+        self.seek(time)
+        self.compose()
+        self.plotter.render()
+        return np.asarray(self.plotter.screenshot(return_img=True))
+
+    def close(self) -> None:
+        self.plotter.close()
+
+    def _track(self, xy: np.ndarray) -> list[str]:
+        """Keep the camera and the pointer on whoever is followed, and say how they are."""
+        slots = np.flatnonzero(self.moment.ids == self._follow) if self._follow is not None else []
+        self._pointer.SetVisibility(len(slots) > 0)
+        if not len(slots):
+            return [] if self._follow is None else [f"visitor {self._follow} is not on site"]
+        camera, spot = self._renderer.camera, xy[slots[0]]
+        move = np.array([*spot, 0]) - camera.focal_point
+        camera.position, camera.focal_point = tuple(camera.position + move), (*spot, 0)
+        self._pointer.SetPosition(*self._pixels(spot[None], z=1.9)[0])
+        return [f"following visitor {self._follow}"]
+
+    def _pixels(self, xy: np.ndarray, z: float = 0.0) -> np.ndarray:
+        """Where points fall in the view, from its bottom left corner."""
+        size = np.array(self._renderer.GetSize())
+        projection = self._renderer.camera.GetCompositeProjectionTransformMatrix(
+            size[0] / size[1], -1, 1
+        )
+        matrix = pv.array_from_vtkmatrix(projection)[:2] * size[:, None] / 2
+        return xy @ matrix[:, :2].T + (matrix[:, 2] * z + matrix[:, 3] + size / 2)

@@ -1,0 +1,110 @@
+"""The site in simple 3D. Heights are nominal and low, and nothing has a roof: people come first."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pyvista as pv
+import shapely
+from shapely.geometry.base import BaseGeometry
+
+from crowdsim.recording import SiteMap
+from crowdsim.view import legend
+
+# [m]
+_WALL, _OBSTACLE, _STALL, _STAGE, _EAVES = 1.1, 0.5, 1.2, 1.6, 3.0
+_LAYER = 0.02  # between flat things that lie on each other
+
+
+def add_scenery(plotter: pv.Plotter, site: SiteMap, origin: np.ndarray) -> None:
+    """Add ground, walls, tents and places, with `origin` moved to (0, 0)."""
+
+    def local(geometries: Iterable[BaseGeometry]) -> np.ndarray:
+        moved = shapely.transform(np.array(list(geometries), object), lambda xy: xy - origin)
+        return shapely.get_parts(shapely.get_parts(moved))
+
+    def of_kind(kind: str) -> np.ndarray:
+        return local(shape.geometry for shape in site.shapes if shape.kind == kind)
+
+    def add(mesh: pv.PolyData, colour: str, **style: Any) -> None:
+        if mesh.n_points:
+            plotter.add_mesh(mesh, color=colour, render=False, **{"lighting": False} | style)
+
+    def block(polygons: np.ndarray, height: float, colour: str) -> None:
+        add(_floor(polygons, height), colour)
+        add(_upright(shapely.get_rings(polygons), height), colour, lighting=True, ambient=0.3)
+
+    ground = local([site.walkable])
+    walkable = shapely.multipolygons(ground)
+    add(_floor(ground, 0), legend.GROUND)
+    add(_outline(shapely.get_rings(ground), 5 * _LAYER + np.sqrt(walkable.area) / 1000), "#6b7278")
+    floors = {"path": legend.PATH, "rest": "#e3efd3", "tent": legend.TENT}
+    for layer, (kind, colour) in enumerate(floors.items(), start=1):
+        add(_floor(shapely.intersection(of_kind(kind), walkable), layer * _LAYER), colour)
+    add(_outline(shapely.get_rings(of_kind("tent")), _EAVES), "#5f86ad", line_width=1.5)
+    add(_poles(shapely.get_rings(of_kind("tent")), _EAVES), "#5f86ad")
+
+    # What lies off the walkable ground stands up; a bridge or a walk-in stage stays flat.
+    solid = shapely.get_parts(shapely.difference(of_kind("obstacle"), walkable))
+    block(solid, _OBSTACLE, legend.OBSTACLE)
+    walls = local([site.walls])
+    add(_upright(walls, _WALL), legend.WALL, opacity=0.3)
+    add(_outline(walls, _WALL), legend.WALL, line_width=1.5)
+
+    for kind, symbol in legend.PLACES.items():
+        if kind in ("rest", "door"):
+            continue
+        places = of_kind(kind)
+        solid = shapely.get_parts(shapely.difference(places[shapely.area(places) > 0], walkable))
+        colour = _muted(symbol.colour)
+        if kind not in ("gate", "exit"):
+            block(solid, _STAGE if kind == "stage" else _STALL, colour)
+        reach = np.where(shapely.area(places) > 0, 0, 0.3)
+        reach[shapely.get_dimensions(places) == 0] = 0.8
+        add(_floor(shapely.buffer(places, reach, cap_style="square"), 4 * _LAYER), colour)
+
+
+def _muted(colour: str) -> str:
+    """Paler, so that a place is not taken for a crowd."""
+    return pv.Color(0.5 * np.array(pv.Color(colour).float_rgb) + 0.38).hex_rgb
+
+
+def _at_height(xy: np.ndarray, z: float) -> np.ndarray:
+    return np.column_stack([xy, np.full(len(xy), float(z))])
+
+
+def _floor(geometries: np.ndarray, z: float) -> pv.PolyData:
+    polygons = shapely.get_parts(geometries)
+    triangles = shapely.constrained_delaunay_triangles(polygons[shapely.area(polygons) > 0])
+    corners = shapely.get_coordinates(triangles).reshape(-1, 4, 2)[:, :3].reshape(-1, 2)
+    return _separate_cells(_at_height(corners, z), 3)
+
+
+def _edges(lines: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    xy, line = shapely.get_coordinates(lines, return_index=True)
+    joined = line[:-1] == line[1:]
+    return xy[:-1][joined], xy[1:][joined]
+
+
+def _upright(lines: np.ndarray, height: float) -> pv.PolyData:
+    a, b = _edges(lines)
+    corners = [_at_height(a, 0), _at_height(b, 0), _at_height(b, height), _at_height(a, height)]
+    return _separate_cells(np.stack(corners, axis=1), 4)
+
+
+def _outline(lines: np.ndarray, z: float) -> pv.PolyData:
+    return _separate_cells(np.stack([_at_height(end, z) for end in _edges(lines)], axis=1), 2)
+
+
+def _poles(lines: np.ndarray, height: float) -> pv.PolyData:
+    feet, _ = _edges(shapely.simplify(lines, 1.0))
+    return _separate_cells(np.stack([_at_height(feet, 0), _at_height(feet, height)], axis=1), 2)
+
+
+def _separate_cells(corners: np.ndarray, each: int) -> pv.PolyData:
+    """Lines or faces that share no points."""
+    points = corners.reshape(-1, 3)
+    if not len(points):
+        return pv.PolyData()
+    cells = pv.CellArray.from_regular_cells(np.arange(len(points)).reshape(-1, each))
+    return pv.PolyData(points, lines=cells) if each == 2 else pv.PolyData(points, faces=cells)

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from crowdsim.cli import density, export, info, new, play, scenes
+from crowdsim.cli import check, density, export, info, new, play, run, scenes
 from crowdsim.scene import InputError
 
 app = typer.Typer(
@@ -23,6 +23,8 @@ def _commands() -> None:
 
 app.command()(scenes.scenes)
 app.command()(new.new)
+app.command()(check.check)
+app.command()(run.run)
 app.command()(info.info)
 app.command()(play.play)
 app.command()(density.density)

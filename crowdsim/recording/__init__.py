@@ -1,7 +1,7 @@
 """The recording: one HDF5 file that holds a whole run. `docs/recording.md` gives the format."""
 
 from crowdsim.recording.header import Billing, Header, Shape, SiteMap
-from crowdsim.recording.reader import Frame, Recording, is_recording
+from crowdsim.recording.reader import Frame, Recording
 from crowdsim.recording.recorder import Recorder
 from crowdsim.recording.tables import Totals
 from crowdsim.scene import Clock, InputError
@@ -17,5 +17,4 @@ __all__ = [
     "Shape",
     "SiteMap",
     "Totals",
-    "is_recording",
 ]

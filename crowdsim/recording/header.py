@@ -1,5 +1,6 @@
 """What a recording says about its run, as plain data. Metres, and seconds from the start."""
 
+from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
@@ -26,6 +27,17 @@ class SiteMap:
     walls: BaseGeometry  # lines: fences and tent walls, less their openings
     shapes: tuple[Shape, ...]  # tables refer to a place by its index here
     crs: str | None  # WKT; None for plain metres
+
+    def place_names(self) -> list[str]:
+        """What to call each shape. The unnamed and namesakes are numbered: `gate #2`, `Bar #1`."""
+        names = [shape.name or shape.kind for shape in self.shapes]
+        keys = [(shape.kind, name) for shape, name in zip(self.shapes, names, strict=True)]
+        total, seen = Counter(keys), Counter[tuple[str, str]]()
+        for index, key in enumerate(keys):
+            seen[key] += 1
+            if total[key] > 1:
+                names[index] += f" #{seen[key]}"
+        return names
 
 
 @dataclass(frozen=True)

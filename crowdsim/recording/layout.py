@@ -63,7 +63,7 @@ def read_json(file: h5py.File, name: str) -> Any:
 
 
 def _write_json(file: h5py.File, name: str, value: Any) -> None:
-    file[name] = np.bytes_(json.dumps(value).encode())
+    file[name] = np.bytes_(json.dumps(value, default=np.generic.item).encode())
 
 
 def _header_to_json(header: Header) -> dict[str, Any]:

@@ -52,7 +52,7 @@ def encode(before: Snapshot, now: Snapshot) -> bytes:
     return packer.compress(np.ascontiguousarray(planes).data)
 
 
-def decode(before: Snapshot, block: bytes) -> Snapshot:
+def decode(before: Snapshot, block: memoryview) -> Snapshot:
     """Apply a block to the frame before it."""
     planes = np.frombuffer(zstandard.decompress(block), np.uint8).reshape(4, -1)
     words = np.stack(list(planes), axis=1).view("<u4").ravel()

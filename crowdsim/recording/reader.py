@@ -1,9 +1,11 @@
 """Reads a recording: finished, cut off, or still growing."""
 
 import operator
+import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from threading import RLock
 from typing import NamedTuple, Self
 
 import h5py
@@ -13,10 +15,16 @@ from zstandard import ZstdError
 from crowdsim.recording import positions
 from crowdsim.recording.layout import FORMAT, MAGIC, Status, read_header, read_json
 from crowdsim.recording.positions import NOBODY, Snapshot
+from crowdsim.recording.swmr import open_for_reading
 from crowdsim.recording.tables import TABLES, Totals, row_type, unpack_rows
 from crowdsim.scene import InputError
 
+READ_BYTES = 1 << 20
 SLACK_S = 1e-6  # times closer than this are the same
+
+# HDF5 refreshes a dataset wrongly while the process has a second handle on it. So no handle
+# outlives a read, and reads take turns.
+_TURN = RLock()
 
 
 class Frame(NamedTuple):
@@ -32,6 +40,7 @@ class Recording:
 
     def __init__(self, path: str | Path) -> None:
         self.path = Path(path)
+        self._closed = False
         if not self.path.exists():
             raise InputError(f"{self.path}: no such file")
         if not self.path.is_file():
@@ -40,8 +49,8 @@ class Recording:
         if not h5py.is_hdf5(self.path):
             raise InputError(f"{self.path} is not a crowdsim recording")
         with ExitStack() as undo, self._reading():
-            self._file = undo.enter_context(h5py.File(self.path, "r", swmr=True))
-            if not _has_magic(self._file):
+            self._file = undo.enter_context(open_for_reading(self.path))
+            if not np.array_equal(self._file.attrs.get("type", b""), MAGIC):
                 raise InputError(f"{self.path} is an HDF5 file, but not a crowdsim recording")
             self.format = int(self._file.attrs["format"])
             if self.format > FORMAT:
@@ -49,8 +58,10 @@ class Recording:
                     f"{self.path} is in recording format {self.format}, and this release reads "
                     f"up to format {FORMAT}: upgrade crowdsim"
                 )
-            self.refresh()
+            self._read_counts()  # a file that is cut short must not be read any further
             self.header = read_header(self._file)
+            self._origin = self._file["positions"].attrs["origin"]
+            self.refresh()
             self.versions: dict[str, str] = read_json(self._file, "versions")
             undo.pop_all()
         self._latest = (-1, NOBODY)  # the frame last asked for, from which playback goes on
@@ -58,24 +69,23 @@ class Recording:
     def refresh(self) -> None:
         """Take in what has been written since the recording was opened."""
         with self._reading():
-            # The counts come first: whatever they cover is already in the file.
-            self._counts = self._fresh("committed")[0]
-            size, expected = self._file.id.get_filesize(), self._counts["file_bytes"]
-            if self._size() < expected:
-                raise InputError(
-                    f"{self.path} is cut short, at {size:,} of {expected:,} bytes: copy it again"
-                )
-            self._positions = self._fresh("positions")
-            self._origin = self._positions.attrs["origin"]
-            self._index = self.table("frames")
-            self._keys = np.flatnonzero(self._index["key"])
-            step_s = read_json(self._file, "header")["step_s"]
-            self.times: np.ndarray = np.round(self._index["step"] * step_s, 9)
+            self._read_counts()  # first: whatever they cover is already in the file
+            self._file["positions"].refresh()
+            for name in self._file["tables"]:
+                self._file["tables"][name].refresh()
+        self._index = self.table("frames")
+        self._keys = np.flatnonzero(self._index["key"])
+        self.times: np.ndarray = np.round(self._index["step"] * self.header.step_s, 9)
 
     @property
     def complete(self) -> bool:
         """Whether the run reached its end."""
         return bool(self._counts["status"] == Status.COMPLETE)
+
+    @property
+    def status(self) -> str:
+        """`complete`; `stopped` early; or `open`, if the run is still going or was killed."""
+        return Status(self._counts["status"]).name.lower()
 
     @property
     def totals(self) -> Totals:
@@ -92,7 +102,7 @@ class Recording:
         if not -len(self) <= index < len(self):
             raise IndexError(f"{self.path} has {len(self)} frames, so no frame {index}")
         index = operator.index(index) % len(self)
-        self._latest = index, self._seek(index, *self._latest)
+        (self._latest,) = self._decode(index, index + 1, *self._latest)
         return self._frame(*self._latest)
 
     def frame_at(self, seconds: float) -> Frame:
@@ -104,16 +114,14 @@ class Recording:
         """The frames from one time to another, both included, read one at a time."""
         first = 0 if start_s is None else np.searchsorted(self.times, start_s - SLACK_S)
         stop = len(self) if end_s is None else np.searchsorted(self.times, end_s + SLACK_S)
-        latest = (-1, NOBODY)
-        for index in range(first, stop):
-            latest = index, self._seek(index, *latest)
-            yield self._frame(*latest)
+        for index, people in self._decode(int(first), int(stop), -1, NOBODY):
+            yield self._frame(index, people)
 
     def table(self, name: str) -> np.ndarray:
         """A table as a structured array. One that is newer than the file is empty."""
         with self._reading():
             if name in self._file["tables"]:
-                return unpack_rows(name, self._fresh(f"tables/{name}")[: self._counts[name]])
+                return unpack_rows(name, self._file["tables"][name][: self._counts[name]])
         if name not in TABLES:
             raise InputError(f"{self.path} has no table {name!r}, only {', '.join(TABLES)}")
         return unpack_rows(name, np.empty(0, row_type(name)))
@@ -142,6 +150,7 @@ class Recording:
         return start_s, end_s
 
     def close(self) -> None:
+        self._closed = True
         self._file.close()
 
     def __enter__(self) -> Self:
@@ -150,55 +159,62 @@ class Recording:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _size(self) -> int:
-        import os
-
-        return os.fstat(self._file.id.get_vfd_handle()).st_size
+    def _read_counts(self) -> None:
+        self._file["committed"].refresh()
+        self._counts = self._file["committed"][0]
+        # HDF5 does not check the length of a file that was never closed, and reads zeros past it.
+        size = os.fstat(self._file.id.get_vfd_handle()).st_size
+        if size < (expected := self._counts["file_bytes"]):
+            raise InputError(
+                f"{self.path} is cut short, at {size:,} of {expected:,} bytes: copy it again"
+            )
 
     def _span(self) -> tuple[float, float]:
         if not len(self):
             raise InputError(f"{self.path} holds no frames: its run has not stored any")
         return float(self.times[0]), float(self.times[-1])
 
-    def _seek(self, index: int, known: int, people: Snapshot) -> Snapshot:
-        """Decode up to a frame from its key frame, or from frame `known` if that is on the way."""
-        key = int(self._keys[np.searchsorted(self._keys, index, side="right") - 1])
-        if not key <= known <= index:
-            known, people = key - 1, NOBODY
-        with self._reading():
-            for offset, size in self._index[["offset", "size"]][known + 1 : index + 1].tolist():
-                people = positions.decode(people, self._positions[offset : offset + size].tobytes())
-        return people
+    def _decode(
+        self, first: int, stop: int, known: int, people: Snapshot
+    ) -> Iterator[tuple[int, Snapshot]]:
+        """A range of frames, reached from a key frame, or from frame `known` if that is nearer."""
+        if first >= stop:
+            return
+        if known == first:
+            yield known, people
+        key = int(self._keys[np.searchsorted(self._keys, first, side="right") - 1])
+        for index, block in self._blocks(known + 1 if key <= known <= first else key, stop):
+            with self._reading():
+                people = positions.decode(NOBODY if self._index["key"][index] else people, block)
+            if index >= first:
+                yield index, people
+
+    def _blocks(self, first: int, stop: int) -> Iterator[tuple[int, memoryview]]:
+        """The stored blocks of a range of frames, fetched a megabyte or so at a time."""
+        offsets, sizes = self._index["offset"], self._index["size"]
+        data, base = np.empty(0, np.uint8), 0
+        for index in range(first, stop):
+            start, end = offsets[index], offsets[index] + sizes[index]
+            if end > base + len(data):
+                ahead = min(start + READ_BYTES, offsets[stop - 1] + sizes[stop - 1])
+                with self._reading():
+                    data, base = self._file["positions"][start : max(end, ahead)], start
+            yield index, data[start - base : end - base].data
 
     def _frame(self, index: int, people: Snapshot) -> Frame:
         xy = positions.to_metres(people.cm, self._origin)
         return Frame(float(self.times[index]), people.ids.copy(), xy)
 
-    def _fresh(self, name: str) -> h5py.Dataset:
-        dataset = self._file[name]
-        dataset.refresh()
-        return dataset
-
     @contextmanager
     def _reading(self) -> Iterator[None]:
+        if self._closed:
+            raise ValueError(f"{self.path} is closed")
         try:
-            yield
+            with _TURN:
+                yield
         except InputError:
             raise
         except (OSError, RuntimeError, KeyError, ValueError, ZstdError) as error:
-            raise InputError(f"{self.path} is damaged or cut short ({error})") from error
-
-
-def is_recording(path: str | Path) -> bool:
-    """Whether a file is a recording of any format, or an HDF5 file too damaged to tell."""
-    if not Path(path).is_file() or not h5py.is_hdf5(path):
-        return False
-    try:
-        with h5py.File(path, "r", swmr=True) as file:
-            return _has_magic(file)
-    except (OSError, RuntimeError, KeyError):
-        return True
-
-
-def _has_magic(file: h5py.File) -> bool:
-    return np.array_equal(file.attrs.get("type", b""), MAGIC)
+            raise InputError(
+                f"{self.path} cannot be read, and may be damaged or cut short: {error}"
+            ) from error

@@ -1,5 +1,6 @@
 """Writes a recording as the run goes. A thread compresses frames and stores them in batches."""
 
+import atexit
 import math
 import time
 from collections import defaultdict
@@ -60,6 +61,7 @@ class Recorder:
         self._queue: Queue[_Frame | _End] = Queue(QUEUE_FRAMES)
         self._thread = Thread(target=self._work, name="recorder", daemon=True)
         self._thread.start()
+        atexit.register(self.close, complete=False)  # or exit could cut a write in half
 
     def add_rows(self, table: str, /, **columns: Any) -> None:
         """Add rows, which are stored with the next frame. Columns are arrays or scalars."""
@@ -78,8 +80,8 @@ class Recorder:
         ids, xy = np.array(ids, np.int32), np.asarray(xy)
         self._check_frame(step, ids, xy, totals)
         people = Snapshot(ids, positions.to_centimetres(xy, self._store.origin))
-        rows, self._rows, self._step = self._rows, [], step
-        self._queue.put(_Frame(step, people, totals, rows))
+        self._queue.put(_Frame(step, people, totals, self._rows))
+        self._rows, self._step = [], step
 
     def close(self, complete: bool = True) -> None:
         """Store every frame given. Closing again does nothing.
@@ -92,6 +94,7 @@ class Recorder:
             )
             self._closed = True
         self._thread.join()
+        atexit.unregister(self.close)
         if self._error and not self._error_raised:
             self._error_raised = True
             raise self._error

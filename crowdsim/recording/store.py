@@ -3,7 +3,7 @@
 import errno
 import os
 import shutil
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from io import BytesIO
 from pathlib import Path
 
@@ -25,6 +25,7 @@ class Store:
 
     def __init__(self, path: Path, header: Header, overwrite: bool) -> None:
         self._path = path.resolve()
+        self._sound = True  # no write has failed
         if not self._path.parent.is_dir():
             raise InputError(f"{path}: there is no folder {path.parent}")
         if self._path.exists() and not self._path.is_file():
@@ -34,7 +35,8 @@ class Store:
         self._lock = FileLock(self._beside("lock"), blocking=False, thread_local=False)
         with ExitStack() as undo:
             try:
-                undo.enter_context(self._lock)
+                self._lock.acquire()
+                undo.callback(self._unlock)
                 self._create(header, overwrite)
             except Timeout:
                 raise InputError(
@@ -59,19 +61,29 @@ class Store:
         draft = self._beside("new")
         try:
             draft.write_bytes(image.getbuffer())
-            self._path.touch(exist_ok=overwrite)
-            draft.replace(self._path)
+            if os.name == "nt":  # cannot rename an open file
+                self._move_in(draft, overwrite)
+                self._open(self._path)
+            else:  # a reader that came before SWMR was on would lock us out
+                self._open(draft)
+                self._move_in(draft, overwrite)
         finally:
             draft.unlink(missing_ok=True)
 
-        self._file = h5py.File(self._path, "r+", libver=HDF5_FORMAT, rdcc_nbytes=0)
+    def _move_in(self, draft: Path, overwrite: bool) -> None:
+        if not overwrite:
+            self._path.touch(exist_ok=False)
+        draft.replace(self._path)
+
+    def _open(self, path: Path) -> None:
+        # With no chunk cache, a write that fails leaves nothing behind for HDF5 to try again.
+        self._file = h5py.File(path, "r+", libver=HDF5_FORMAT, rdcc_nbytes=0)
         self._file.swmr_mode = True
         self._committed = self._file["committed"]
         self._counts = self._committed[:]
         self._datasets = {name: self._file["tables"][name] for name in TABLES}
         self._datasets["positions"] = self._file["positions"]
         self.origin: np.ndarray = self._file["positions"].attrs["origin"]
-        self._sound = True  # no write has failed
         self._commit()
 
     def append(self, batch: dict[str, np.ndarray]) -> None:
@@ -94,7 +106,12 @@ class Store:
         finally:
             if not self._sound:
                 self._abandon()
-            self._lock.release()
+            self._unlock()
+
+    def _unlock(self) -> None:
+        with suppress(OSError):  # on Windows, where the release removes the file
+            self._beside("lock").unlink()
+        self._lock.release()
 
     def _commit(self) -> None:
         self._sound = False

@@ -102,7 +102,8 @@ def unpack_rows(table: str, stored: np.ndarray) -> np.ndarray:
     columns = {name: stored[name] for name in stored.dtype.names or ()}
     for column in TABLES.get(table, ()):
         if column.name not in columns:
-            columns[column.name] = np.full(len(stored), column.default, column.dtype)
+            dtype = None if isinstance(column.default, str) else column.dtype
+            columns[column.name] = np.full(len(stored), column.default, dtype)
     for name, values in columns.items():
         if codes := h5py.check_enum_dtype(values.dtype):
             words = {code: word for word, code in codes.items()}

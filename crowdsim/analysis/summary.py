@@ -1,0 +1,146 @@
+"""What happened in a run, in numbers: the content of `crowdsim info`."""
+
+from typing import Any
+
+import numpy as np
+import shapely
+
+from crowdsim.recording import Clock, Recording, SiteMap
+
+TROUBLES = ("trapped", "stuck")
+WIDE_KINDS = ("ground", "zone")  # too large to say where someone is
+
+
+def summarise(recording: Recording) -> dict[str, Any]:
+    """A recording's summary as JSON data. `docs/recording.md` explains each key."""
+    header, totals, frames = recording.header, recording.totals, recording.table("frames")
+    start_s = round(header.first_step * header.step_s, 9)
+    end_s = float(recording.times[-1]) if len(recording) else start_s
+    planned_end_s = round(header.last_step * header.step_s, 9)
+    on_site = frames["entered"] - frames["left"]
+    events = recording.table("events")
+    return {
+        "name": header.name,
+        "complete": recording.complete,
+        "status": recording.status,
+        "device": header.device,
+        "seed": header.seed,
+        **_moment("start", start_s, header.clock),
+        **_moment("end", end_s, header.clock),
+        **_moment("planned_end", planned_end_s, header.clock),
+        "estimated_start": header.first_step > 0,
+        "entered": totals.entered,
+        "left": totals.left,
+        "on_site": totals.entered - totals.left,
+        "waiting_outside": totals.waiting_outside,
+        "peak_on_site": int(on_site.max(initial=0)),
+        "peak_on_site_s": float(recording.times[on_site.argmax()]) if len(recording) else None,
+        "frames": len(recording),
+        "simulated_s": round(end_s - start_s, 9),
+        "wall_s": totals.wall_s,
+        "agent_steps": totals.agent_steps,
+        "gates": _gates(header.site, events),
+        "sets": _sets(recording, start_s, end_s),
+        **_troubles(recording, events),
+        "format": recording.format,
+        "versions": recording.versions,
+    }
+
+
+def _moment(key: str, seconds: float, clock: Clock) -> dict[str, Any]:
+    local = clock.at(seconds).isoformat(timespec="seconds") if clock.start else None
+    return {key: local, f"{key}_s": seconds}
+
+
+def _gates(site: SiteMap, events: np.ndarray) -> list[dict[str, Any]]:
+    """How many came and went at each gate and exit, and at any other place that they did."""
+    entered, left = (
+        np.bincount(
+            events["place"][(events["kind"] == kind) & (events["place"] >= 0)],
+            minlength=len(site.shapes),
+        ).tolist()
+        for kind in ("entered", "left")
+    )
+    return [
+        {"name": name, "kind": shape.kind, "entered": came, "left": went}
+        for shape, name, came, went in zip(
+            site.shapes, site.place_names(), entered, left, strict=True
+        )
+        if shape.kind in ("gate", "exit") or came or went
+    ]
+
+
+def _sets(recording: Recording, start_s: float, end_s: float) -> list[dict[str, Any]]:
+    """The largest audience of each set that falls at least partly within the recording."""
+    header, audiences = recording.header, recording.table("audiences")
+    counts = {}
+    for stage in {billing.stage for billing in header.sets}:
+        places = [index for index, shape in enumerate(header.site.shapes) if shape.name == stage]
+        rows = audiences[np.isin(audiences["place"], places)]
+        times, moment = np.unique(rows["time"], return_inverse=True)
+        counts[stage] = times, np.bincount(moment, rows["count"], len(times))
+
+    sets = []
+    for billing in sorted(header.sets, key=lambda billing: (billing.start_s, billing.stage)):
+        if billing.end_s <= start_s or billing.start_s >= end_s:
+            continue
+        times, people = counts[billing.stage]
+        during = slice(*np.searchsorted(times, [billing.start_s, billing.end_s]))
+        times, people = times[during], people[during]
+        sets.append(
+            {
+                "stage": billing.stage,
+                "act": billing.act,
+                **_moment("start", billing.start_s, header.clock),
+                **_moment("end", billing.end_s, header.clock),
+                "peak_audience": int(people.max()) if len(people) else None,
+                "peak_s": float(times[people.argmax()]) if len(people) else None,
+                "partial": billing.start_s < start_s or billing.end_s > end_s,
+            }
+        )
+    return sets
+
+
+def _troubles(recording: Recording, events: np.ndarray) -> dict[str, Any]:
+    """Who is stuck or trapped in the last frame, and how many were at some time."""
+    events = events[np.isin(events["kind"], [*TROUBLES, "freed", "left"])]
+    newest_first = events[np.argsort(events["time"], kind="stable")][::-1]
+    latest = newest_first[np.unique(newest_first["person"], return_index=True)[1]]
+    summary: dict[str, Any] = {}
+    for kind in TROUBLES:
+        summary[kind] = _whereabouts(recording, latest[latest["kind"] == kind])
+        summary[f"ever_{kind}"] = len(np.unique(events["person"][events["kind"] == kind]))
+    return summary
+
+
+def _whereabouts(recording: Recording, events: np.ndarray) -> list[dict[str, Any]]:
+    """Where the people of these events are in the last frame, and the nearest named place."""
+    if not len(events) or not len(recording):
+        return []
+    last = recording.frame(-1)
+    ids, which, rows = np.intersect1d(events["person"], last.ids, return_indices=True)
+    xy = last.xy[rows]
+    places, distances = _nearest_places(recording.header.site, xy)
+    return [
+        {"id": person, "since_s": since, "x": x, "y": y, "place": place, "distance_m": distance}
+        for person, since, (x, y), place, distance in zip(
+            ids.tolist(),
+            events["time"][which].tolist(),
+            xy.tolist(),
+            places,
+            distances,
+            strict=True,
+        )
+    ]
+
+
+def _nearest_places(site: SiteMap, xy: np.ndarray) -> tuple[list[Any], list[Any]]:
+    named = [index for index, shape in enumerate(site.shapes) if shape.name]
+    named = [index for index in named if site.shapes[index].kind not in WIDE_KINDS] or named
+    if not named or not len(xy):
+        return [None] * len(xy), [None] * len(xy)
+    tree = shapely.STRtree([site.shapes[index].geometry for index in named])
+    (_, nearest), distances = tree.query_nearest(
+        shapely.points(xy), return_distance=True, all_matches=False
+    )
+    return np.array(site.place_names())[named][nearest].tolist(), distances.round(1).tolist()

@@ -1,0 +1,118 @@
+"""`crowdsim info`."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from datetime import timedelta
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from crowdsim.scene import Clock
+
+MOST_PLACES = 15  # with stuck or trapped people
+MOST_IDS = 5  # at each
+
+
+def info(
+    recording: Annotated[Path, typer.Argument(help="A recording, such as run.h5.")],
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+) -> None:
+    """Summarise a recording: who came and went, audiences, and anyone stuck or trapped."""
+    from crowdsim.analysis.summary import summarise
+    from crowdsim.recording import Recording
+
+    with Recording(recording) as run:
+        summary, clock = summarise(run), run.header.clock
+    if as_json:
+        typer.echo(json.dumps(summary, indent=2))
+        return
+    for line in _overview(summary, clock):
+        typer.echo(line)
+    _show_gates(summary)
+    _show_sets(summary, clock)
+    _show_troubles(summary, clock)
+
+
+def _overview(run: dict[str, Any], clock: Clock) -> Iterator[str]:
+    yield run["name"]
+    if not run["complete"]:
+        why = "was stopped" if run["status"] == "stopped" else "is still going, or was killed"
+        yield f"INCOMPLETE: the run {why}. Its planned end is {clock.label(run['planned_end_s'])}."
+    if run["estimated_start"]:
+        yield "The run began mid-programme: its opening crowd is an estimate, not simulated."
+    day = f"{clock.at(run['start_s']):%a %d %b %Y}, " if clock.start else ""
+    yield (
+        f"\nTime     {day}{clock.label(run['start_s'])} to {clock.label(run['end_s'])} "
+        f"({timedelta(seconds=round(run['simulated_s']))} in {run['frames']:,} frames)"
+    )
+    yield f"People   {run['entered']:,} entered, {run['left']:,} left, {run['on_site']:,} on site"
+    if run["waiting_outside"]:
+        yield f"         {run['waiting_outside']:,} still waiting outside the gates"
+    if run["peak_on_site"]:
+        yield f"Peak     {run['peak_on_site']:,} on site at {clock.label(run['peak_on_site_s'])}"
+    for kind in ("trapped", "stuck"):
+        yield f"{kind.title():9}{len(run[kind]):,} at the end, {run[f'ever_{kind}']:,} at some time"
+    rate = f" ({run['agent_steps'] / run['wall_s']:,.0f} a second)" if run["wall_s"] else ""
+    yield f"Work     {run['agent_steps']:,} agent-steps in {run['wall_s']:,.1f} s{rate}"
+    yield f"Made by  crowdsim {run['versions']['crowdsim']} on {run['device']}, seed {run['seed']}"
+
+
+def _show_gates(run: dict[str, Any]) -> None:
+    rows = [(gate["name"], gate["kind"], gate["entered"], gate["left"]) for gate in run["gates"]]
+    placed = run["entered"] - sum(gate["entered"] for gate in run["gates"])
+    if rows and placed:
+        rows.append(("(placed on site)", "", placed, ""))
+    _table(["Way in or out", "Kind", "Entered", "Left"], rows, numbers=2)
+
+
+def _show_sets(run: dict[str, Any], clock: Clock) -> None:
+    rows = [
+        (
+            "-".join(clock.label(one[key]).removesuffix(":00") for key in ("start_s", "end_s"))
+            + "*" * one["partial"],
+            one["stage"],
+            one["act"],
+            "not counted" if one["peak_audience"] is None else one["peak_audience"],
+        )
+        for one in run["sets"]
+    ]
+    _table(["Set", "Stage", "Act", "Peak audience"], rows, numbers=1)
+    if any(one["partial"] for one in run["sets"]):
+        typer.echo("* Only part of this set is in the recording.")
+
+
+def _show_troubles(run: dict[str, Any], clock: Clock) -> None:
+    groups = defaultdict(list)
+    for kind in ("trapped", "stuck"):
+        for person in run[kind]:
+            groups[kind, person["place"]].append(person)
+    rows = []
+    for (kind, place), people in sorted(groups.items(), key=lambda group: -len(group[1])):
+        first = min(people, key=lambda person: person["since_s"])
+        near = f"{place} ({first['distance_m']:.0f} m)" if place else ""
+        ids = ", ".join(str(person["id"]) for person in people[:MOST_IDS])
+        ids += ", ..." * (len(people) > MOST_IDS)
+        where = f"{first['x']:.1f}, {first['y']:.1f}"
+        rows.append((kind, near, where, clock.label(first["since_s"]), ids, len(people)))
+    _table(["At the end", "Near", "x, y", "Since", "Ids", "People"], rows[:MOST_PLACES], numbers=1)
+    if len(rows) > MOST_PLACES:
+        typer.echo(f"And at {len(rows) - MOST_PLACES} more places: --json lists everyone.")
+
+
+def _table(titles: list[str], rows: Sequence[tuple[str | int, ...]], numbers: int) -> None:
+    """Print rows, if there are any. The last `numbers` columns are aligned right."""
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    if not rows:
+        return
+    table = Table(box=None, pad_edge=False)
+    for index, title in enumerate(titles, numbers - len(titles)):
+        table.add_column(title, justify="right" if index >= 0 else "left", overflow="fold")
+    for row in rows:
+        table.add_row(*(Text(cell if isinstance(cell, str) else f"{cell:,}") for cell in row))
+    typer.echo()
+    Console().print(table)

@@ -35,7 +35,7 @@ class Clock:
         A clock time is its first occurrence within the scene's hours, else the nearest to them;
         so the result may lie outside the scene. A bare number is seconds.
         """
-        text = tidy(time)
+        text = f"{time:f}" if isinstance(time, float) else tidy(time)
         if self.start and isinstance(time, str) and re.fullmatch(r"\d\d\.[0-5]\d", text):
             raise InputError(f"{text!r} is ambiguous; write {text.replace('.', ':')} or {text}s")
         offset = float(text) if re.fullmatch(r"-?\d+(\.\d*)?", text) else as_duration(text)

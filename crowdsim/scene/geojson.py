@@ -42,6 +42,7 @@ def _stated_crs(crs: Any) -> str | None:
 def _feature(entry: Any, path: Path, number: int) -> Drawn:
     members = _members(entry)
     tags = _members(members.get("properties"))
+    tags.setdefault("file", path.stem)  # some plans come as a file for each kind
     if "id" in members:
         tags.setdefault("id", members["id"])
     name = f" ({tidy(tags['name'])!r:.60})" if tidy(tags.get("name")) else ""

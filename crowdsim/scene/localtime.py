@@ -61,7 +61,7 @@ class Calendar:
         for text, source in cells:
             if text not in stamps:
                 with located(source):
-                    stamps[text] = parse_stamp(text, order, self.start and self.start.year)
+                    stamps[text] = parse_stamp(text, order, self.start.year if self.start else None)
         return stamps
 
     def _meets(self, stamps: dict[str, Stamp]) -> bool:

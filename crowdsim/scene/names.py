@@ -5,10 +5,14 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
+# Control codes could redraw a terminal, and no file format takes a lone surrogate.
+_INVISIBLE = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1b\x7f\u200b\ufeff\ud800-\udfff]")
+
 
 def tidy(text: object) -> str:
     """The text on one line with single spaces. None is empty."""
-    return "" if text is None else " ".join(str(text).replace("\u200b", "").split())
+    visible = _INVISIBLE.sub("", "" if text is None else str(text))
+    return unicodedata.normalize("NFC", " ".join(visible.split()))
 
 
 def fold(name: object) -> str:

@@ -8,7 +8,7 @@ from crowdsim.scene.clock import Clock
 from crowdsim.scene.errors import InputError, Remarks, located
 from crowdsim.scene.hours import local_text
 from crowdsim.scene.limits import MAX_VISITORS
-from crowdsim.scene.localtime import Calendar
+from crowdsim.scene.localtime import DAWN, Calendar
 from crowdsim.scene.model import Event, Set
 from crowdsim.scene.names import fold, listing, nearest, suggestion
 from crowdsim.scene.plan import PRECEDENCE, Plan
@@ -45,6 +45,15 @@ def resolve_sets(
         remarks.warnings.append(
             f"No set is within the scene's hours, {begin} to {end}: the timetable runs from "
             f"{performances[0].start} to {max(each.end for each in performances)}."
+        )
+    elif missed := [
+        f"{each.act!r} at {each.start:%H:%M} ({each.source})"
+        for each in performances
+        if not (each.end > begin and each.start < end)
+        and (each.start - DAWN).date() == (begin - DAWN).date()
+    ]:
+        remarks.warnings.append(
+            f"Sets of this day outside the scene's hours: {listing(missed, 3)}."
         )
     skipped = set(map(fold, settings.skip_stages))
     kept = [each for each in within if fold(each.stage) not in skipped]
@@ -99,6 +108,11 @@ def resolve_crowds(settings: Settings, plan: Plan) -> tuple[Crowd, ...]:
         if isinstance(crowd.go_to, tuple):
             with located(f"crowd.{index}.go_to"):
                 goals = [goal for name in crowd.go_to for goal in plan.find(name, _DESTINATIONS)]
+                for goal in goals:
+                    if goal.kind == "ground" and goal.anchor is not None:
+                        raise InputError(
+                            f"{goal.name!r} is a label on open ground; give it a kind under [places]"
+                        )
             update["go_to"] = tuple(dict.fromkeys(names[goal] for goal in goals))
         crowds.append(crowd.model_copy(update=update))
     if (people := settings.visitors + sum(crowd.count or 0 for crowd in crowds)) > MAX_VISITORS:

@@ -45,7 +45,9 @@ def read_curve(
                 until = clock.seconds(local_text(row["until"], calendar))
                 if until <= start:
                     raise InputError(f"the bin ends ({row['until']}) before it starts")
-            if (count := parse_number(row["count"], whole=True)) < 0:
+            with located("count"):
+                count = parse_number(row["count"], whole=True)
+            if count < 0:
                 raise InputError(f"the count {row['count']} is below zero")
         counts[start, until] = counts.get((start, until), 0) + count
 
@@ -84,7 +86,6 @@ def _rows(curve: Any, scene_path: Path, where: str) -> list[Row]:
             raise InputError(f"{where}.{index}: should be [from, count] or [from, until, count]")
         keys = ("from", "count") if len(entry) == 2 else ("from", "until", "count")
         # TOML's 1.125 is a fraction, whatever a spreadsheet may mean by it.
-        cells = [f"{value:e}" if isinstance(value, float) else tidy(value) for value in entry[-1:]]
-        cells = [tidy(value) for value in entry[:-1]] + cells
+        cells = [f"{value:.6f}" if isinstance(value, float) else tidy(value) for value in entry]
         rows.append(Row(dict(zip(keys, cells, strict=True)), f"{where}.{index}"))
     return rows

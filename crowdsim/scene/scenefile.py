@@ -35,7 +35,7 @@ def read_settings(path: Path, overrides: Mapping[str, Any]) -> Settings:
     if path.suffix.lower() in (".geojson", ".json", ".csv", ".h5"):
         raise InputError(f"{path}: not a scene file; a scene is TOML that names plan and timetable")
     try:
-        written = tomllib.loads(read_text(path))
+        written = tomllib.loads(read_text(path) + "\n")  # so that an error has a line number
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InputError(f"{path}: not valid TOML: {error}") from None
     changed = overridden(written, overrides)

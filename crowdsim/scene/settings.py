@@ -34,6 +34,12 @@ def _destinations(value: Any) -> Any:
     return tuple(str(name) for name in names)
 
 
+def _not_a_switch(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise ValueError(f"should be a number, but is {str(value).lower()}")
+    return value
+
+
 def _speed(value: Any) -> Any:
     return value if isinstance(value, dict | Speed) else {"mean": value}
 
@@ -42,7 +48,7 @@ Text = Annotated[str, BeforeValidator(_as_text)]
 Texts = Annotated[tuple[Text, ...], BeforeValidator(_listed)]
 Duration = Annotated[float, BeforeValidator(parse_duration), Field(gt=0, le=MAX_DURATION_S)]
 Bearing = Annotated[float, BeforeValidator(parse_bearing)]
-People = Annotated[int, Field(ge=0, le=MAX_VISITORS)]
+People = Annotated[int, BeforeValidator(_not_a_switch), Field(ge=0, le=MAX_VISITORS)]
 Point = Annotated[tuple[float, ...], Field(min_length=2, max_length=3)]
 
 

@@ -9,7 +9,7 @@ from crowdsim.scene.errors import InputError, Remarks, located
 from crowdsim.scene.localtime import DAWN, Calendar
 from crowdsim.scene.names import fold, listing
 from crowdsim.scene.rows import Columns, Row
-from crowdsim.scene.stamps import DAY, Stamp, midnight
+from crowdsim.scene.stamps import DAY, Stamp, midnight, parse_stamp
 from crowdsim.scene.values import as_duration, parse_number
 
 _HEADINGS = {
@@ -48,12 +48,19 @@ class Performance:
 
 def interpret(rows: Sequence[Row], calendar: Calendar, remarks: Remarks) -> list[Performance]:
     """The performances, by start. Each row is used, reported as left out, or an error."""
+    headings = [r for r in rows if len(_filled(r)) == 1 and _names_a_day(_filled(r)[0])]
     rows = [_split_range(row) for row in rows if _is_set(row, remarks)]
+    _refuse_thousands_point(rows)
     columns = ("start", "end", "start_day", "end_day")
     stamps = calendar.read(
         [(row[c], row.source) for row in rows for c in columns if row[c]], remarks
     )
     calendar = _with_zone(calendar, list(stamps.values()), remarks)
+    undated = [row for row in rows if not _has_day(_joined(row, "start", stamps))]
+    if 0 < len(undated) < len(rows):
+        raise InputError(f"{undated[0].source}: the day is missing, and other rows have one")
+    if undated and headings:
+        raise InputError(f"{headings[0].source}: a day as a heading is not read; add a day column")
     by_night = _dated_by_night(rows, stamps, remarks)
 
     performances: dict[tuple[object, ...], Performance] = {}
@@ -64,20 +71,30 @@ def interpret(rows: Sequence[Row], calendar: Calendar, remarks: Remarks) -> list
             popularity = _popularity(row["popularity"])
         act = row["act"] or "(no name)"
         identity = fold(row["stage"]), fold(act), start, end
+        if end - start > _LONGEST_NIGHT:
+            remarks.warnings.append(f"{row.source}: {act!r} lasts {end - start}; is that meant?")
         if end == start:
             remarks.warnings.append(f"{row.source}: left out: {act!r} ends as it starts.")
         elif identity in performances:
             remarks.warnings.append(f"{row.source}: left out: it repeats an earlier row.")
         else:
-            genre = genres.setdefault(fold(row["genre"]), row["genre"])
+            genre = genres.setdefault(fold(row["genre"]).rstrip("."), row["genre"])
             performances[identity] = Performance(
                 row["stage"], act, start, end, genre, popularity, row.source
             )
     return sorted(performances.values(), key=lambda performance: performance.start)
 
 
+def _filled(row: Row) -> list[str]:
+    return list(dict.fromkeys(filter(None, row.cells.values())))
+
+
+def _has_day(stamp: Stamp) -> bool:
+    return stamp.day is not None or stamp.weekday is not None
+
+
 def _is_set(row: Row, remarks: Remarks) -> bool:
-    filled = list(dict.fromkeys(filter(None, row.cells.values())))
+    filled = _filled(row)
     if _UNANNOUNCED.search(f"{row['start']} {row['end']}"):
         reason = "its time is not announced"
     elif len(filled) <= 1 or not (row["start"] or row["end"]):
@@ -92,10 +109,21 @@ def _is_set(row: Row, remarks: Remarks) -> bool:
     return False
 
 
+def _names_a_day(text: str) -> bool:
+    try:
+        return parse_stamp(text, "day-month", 2000).time is None
+    except InputError:
+        return False
+
+
 def _split_range(row: Row) -> Row:
     """A row with `22:00 - 23:45` in one cell, as one with a start and an end."""
     match = not row["end"] and not row["duration"] and _RANGE.fullmatch(row["start"])
-    return replace(row, cells=row.cells | {"start": match[1], "end": match[2]}) if match else row
+    if not match:
+        return row
+    if match[2].lower().endswith("m") and not match[1].lower().endswith("m"):
+        raise InputError(f"{row.source}: {row['start']!r} needs am or pm on both times")
+    return replace(row, cells=row.cells | {"start": match[1], "end": match[2]})
 
 
 def _with_zone(calendar: Calendar, stamps: Sequence[Stamp], remarks: Remarks) -> Calendar:
@@ -115,7 +143,7 @@ def _with_zone(calendar: Calendar, stamps: Sequence[Stamp], remarks: Remarks) ->
 def _joined(row: Row, column: str, stamps: dict[str, Stamp]) -> Stamp:
     """A time cell's stamp, with the date from the column beside it if it has none of its own."""
     stamp, beside = stamps[row[column]], stamps.get(row[f"{column}_day"])
-    if stamp.day or not beside:
+    if stamp.day or not beside or not _has_day(beside):
         return stamp
     return replace(stamp, day=beside.day, weekday=beside.weekday)
 
@@ -191,6 +219,18 @@ def _length(text: str) -> timedelta:
         if not 0 <= seconds <= DAY.total_seconds():
             raise InputError(f"{text!r} is not between nothing and a day (a number is minutes)")
     return timedelta(seconds=seconds)
+
+
+def _refuse_thousands_point(rows: Sequence[Row]) -> None:
+    """Beside 800, a popularity of 1.200 may be more or far less."""
+    pointed = [row for row in rows if re.fullmatch(r"\d*\.\d+", row["popularity"])]
+    doubtful = all(re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", row["popularity"]) for row in pointed)
+    if pointed and doubtful and any(re.fullmatch(r"\d+", row["popularity"]) for row in rows):
+        text = pointed[0]["popularity"]
+        raise InputError(
+            f"{pointed[0].source}: popularity: {text!r} is ambiguous; write "
+            f"{text.replace('.', '')} or {text}0"
+        )
 
 
 def _popularity(text: str) -> float | None:

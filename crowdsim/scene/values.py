@@ -27,6 +27,8 @@ def parse_number(value: object, *, whole: bool = False) -> float:
             elif "," in text:
                 thousands, decimal = text.replace(",", ""), text.replace(",", ".")
                 raise InputError(f"{value!r} is ambiguous; write {thousands} or {decimal}")
+        elif grouped := re.fullmatch(r"([1-9]\d{0,2}([,. '])\d{3}(?:\2\d{3})*)[,.](\d+)", text):
+            text = f"{grouped[1].replace(grouped[2], '')}.{grouped[3]}"
         text = text.replace(",", ".")
     try:
         number = float(text)

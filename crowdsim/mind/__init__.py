@@ -1,0 +1,1 @@
+"""Why people go where they go. It runs on the CPU, about once a second."""

@@ -18,6 +18,12 @@ class Movement(Table):
     old_heading: Weight = 0.6
     new_heading: Positive = 0.4
 
+    def weights(self) -> dict[str, float]:
+        """For the kernels. Headings blend per 0.1 s, so that turning does not depend on the step."""
+        kept = self.old_heading / (self.old_heading + self.new_heading)
+        rules = self.model_dump(include={"separation", "alignment", "cohesion", "target"})
+        return rules | {"turn": 1 - kept ** (self.step / 0.1)}
+
 
 class Minds(Table):
     """How visitors choose among the sets."""

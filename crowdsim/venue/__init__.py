@@ -1,0 +1,1 @@
+"""Ground, walls, places and routes, derived from a `Scene`."""

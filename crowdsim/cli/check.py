@@ -1,0 +1,37 @@
+"""`crowdsim check`"""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from crowdsim.cli import options
+
+
+def check(
+    scene: options.SceneName,
+    as_json: options.AsJson = False,
+    output: Annotated[Path | None, typer.Option("--output", "-o", help="Draw the plan.")] = None,
+    visitors: options.Visitors = None,
+    sets: options.Overrides = None,
+) -> None:
+    """Say how a scene was understood and what is wrong with it. Status 2 if it cannot be run."""
+    from crowdsim.chronicle import site_map
+    from crowdsim.festival.problems import find_problems
+    from crowdsim.festival.survey import describe_survey, survey
+    from crowdsim.venue.venue import Venue
+
+    venue = Venue(options.scene_from(scene, visitors, None, sets))
+    problems = find_problems(venue)
+    found = survey(venue, problems)
+    if output is not None:
+        from crowdsim.view.plan_picture import save_plan
+
+        marks = [(*p.spot, str(k)) for k, p in enumerate(problems, 1) if p.spot]
+        save_plan(site_map(venue), output, title=venue.scene.name, marks=marks)
+    typer.echo(json.dumps(found, indent=2) if as_json else describe_survey(found))
+    if not found["runnable"]:
+        if as_json:
+            typer.echo("\n".join(str(problem) for problem in problems if problem.fatal), err=True)
+        raise typer.Exit(2)

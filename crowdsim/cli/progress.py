@@ -1,0 +1,70 @@
+"""Runs a simulation under a progress bar."""
+
+import signal
+import time
+from pathlib import Path
+from types import FrameType
+from typing import TYPE_CHECKING
+
+import typer
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
+
+if TYPE_CHECKING:
+    from crowdsim.simulation import Simulation
+
+LOG_EVERY = 15.0  # where there is no terminal to draw on [s]
+
+
+def run_with_progress(
+    simulation: "Simulation", path: Path, *, until: str | None, overwrite: bool
+) -> None:
+    """Ctrl-C ends the run at the next frame, so that the recording is closed in good order."""
+    clock, first = simulation.scene.clock, simulation.time
+    last = clock.duration_s if until is None else clock.seconds(until)
+    console = Console(stderr=True, markup=False, highlight=False)
+    bar = Progress(
+        TextColumn("{task.description}"),
+        BarColumn(),
+        TaskProgressColumn(),
+        TimeRemainingColumn(),
+        TextColumn("left"),
+        console=console,
+        refresh_per_second=2,
+    )
+    task = bar.add_task("compiling", total=last - first)
+    interrupted, shown, logged = False, 0.0, time.monotonic()
+
+    def interrupt(_signal: int, _frame: FrameType | None) -> None:
+        nonlocal interrupted
+        interrupted = True
+
+    def describe() -> None:
+        entered, left, _ = simulation.census.totals(simulation.step)
+        text = f"{clock.label(simulation.time)}  {entered - left:,} on site"
+        bar.update(task, completed=simulation.time - first, description=text)
+
+    def show(_: "Simulation") -> None:
+        nonlocal shown, logged
+        if interrupted:
+            raise KeyboardInterrupt
+        if time.monotonic() > shown + 0.25:
+            shown = time.monotonic()
+            describe()
+        if not console.is_terminal and shown > logged + LOG_EVERY:
+            logged = shown
+            console.print(bar.get_renderable())
+
+    handlers = {kind: signal.signal(kind, interrupt) for kind in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        with bar:
+            simulation.run(path, until=until, overwrite=overwrite, progress=show)
+            describe()
+            bar.update(task, completed=last - first)
+    except KeyboardInterrupt:
+        stopped = clock.label(simulation.time)
+        typer.echo(f"Stopped at {stopped}. {path} holds the run so far, marked incomplete.", err=True)
+        raise typer.Exit(130) from None
+    finally:
+        for kind, handler in handlers.items():
+            signal.signal(kind, handler)

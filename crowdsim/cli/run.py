@@ -1,0 +1,43 @@
+"""`crowdsim run`"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from crowdsim.cli import options
+from crowdsim.scene import InputError
+
+
+def run(
+    scene: options.SceneName,
+    output: Annotated[Path, typer.Option("--output", "-o", help="The recording.")] = Path("run.h5"),
+    visitors: options.Visitors = None,
+    seed: options.Seed = None,
+    start: Annotated[
+        str | None, typer.Option("--from", help="Begin here, from an estimated crowd.")
+    ] = None,
+    until: Annotated[str | None, typer.Option(help="Stop here.")] = None,
+    device: options.Device = "auto",
+    sets: options.Overrides = None,
+    overwrite: options.Overwrite = False,
+) -> None:
+    """Simulate a scene and record it."""
+    from crowdsim.cli.progress import run_with_progress
+    from crowdsim.simulation import Simulation
+
+    loaded = options.scene_from(scene, visitors, seed, sets)
+    if output.exists() and not overwrite:
+        raise InputError(f"{output} exists; pass --overwrite to replace it")
+    if not output.resolve().parent.is_dir():
+        raise InputError(f"{output}: there is no folder {output.parent}")
+    simulation = Simulation(loaded, device=device, start=start or 0)
+    for warning in simulation.warnings:
+        typer.echo(f"warning: {warning}", err=True)
+    typer.echo(f"{loaded.name}: {len(simulation.roster):,} people, device: {simulation.device}")
+    if simulation.step:
+        typer.echo(
+            f"Starting at {loaded.clock.label(simulation.time)} from an estimate of the crowd: "
+            f"{len(simulation.people()[0]):,} on site."
+        )
+    run_with_progress(simulation, output, until=until, overwrite=overwrite)

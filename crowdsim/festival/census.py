@@ -1,0 +1,53 @@
+"""Keeps count of who has come and gone, and of who cannot get on."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from crowdsim.state import Stateful
+
+MOVING, STUCK, TRAPPED = range(3)
+STUCK_AFTER = 120.0  # without a metre of progress [s]
+
+
+class Census(Stateful):
+    """Counts begin at the first frame, where those already on site count as entering."""
+
+    STATE = ("entered_at", "left_at", "plight", "finished_steps")
+
+    def __init__(self, people: int) -> None:
+        self.entered_at = np.full(people, -1, np.int32)  # [step]
+        self.left_at = np.full(people, -1, np.int32)
+        self.plight = np.zeros(people, np.int8)
+        self.finished_steps = np.zeros(3, np.int64)  # entered, left, Σ left_at − Σ entered_at
+
+    def take(
+        self, on_site: NDArray, gone: NDArray, entered: NDArray, since: NDArray
+    ) -> tuple[NDArray, NDArray]:
+        """Return the ids of those who have entered, and of those who have left, since last time."""
+        comers = np.flatnonzero((on_site | gone) & (self.entered_at < 0))
+        leavers = np.flatnonzero(gone & (self.left_at < 0))
+        self.entered_at[comers], self.left_at[leavers] = entered[comers], since[leavers]
+        steps = since[leavers].sum(dtype=np.int64) - entered[comers].sum(dtype=np.int64)
+        self.finished_steps += len(comers), len(leavers), steps
+        return comers, leavers
+
+    def begin(self, step: int) -> NDArray:
+        """Forget what came before this step, and return who is on site."""
+        present = np.flatnonzero((self.entered_at >= 0) & (self.left_at < 0))
+        self.entered_at[present] = step
+        self.plight[:] = MOVING
+        self.finished_steps[:] = len(present), 0, -step * len(present)
+        return present
+
+    def totals(self, step: int) -> tuple[int, int, int]:
+        """How many have entered and left, and the people on site summed over steps."""
+        entered, left, steps = self.finished_steps.tolist()
+        return entered, left, steps + (entered - left) * step
+
+    def review(self, walkers: NDArray, held_s: NDArray, cut_off: NDArray) -> NDArray:
+        """Judge those who want to get somewhere. Return everyone whose plight has changed."""
+        plight = np.zeros_like(self.plight)
+        plight[walkers] = np.select([cut_off, held_s > STUCK_AFTER], [TRAPPED, STUCK], MOVING)
+        changed = np.flatnonzero(plight != self.plight)
+        self.plight = plight
+        return changed

@@ -1,0 +1,108 @@
+"""Draws everyone who will take part: the `[[crowd]]` tables first, then the visitors."""
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.optimize import brentq
+from scipy.special import betaincinv, factorial
+
+from crowdsim.festival.gates import entry_rate
+from crowdsim.festival.population import POPULATIONS
+from crowdsim.randomness import Chance
+from crowdsim.scene import Scene
+from crowdsim.scene.roster import Roster
+from crowdsim.venue.venue import Venue
+
+LARGEST_GROUP = 8
+SLOWING_PER_FRIEND = 0.04  # Moussaïd and others, 2010 [m/s]
+SLOWEST = 0.3  # [m/s]
+ARRIVAL_SHAPE = (2.5, 5.0)  # a beta curve; over a 12-hour day, 28% come in the peak hour
+ARRIVAL_SPAN = 0.7  # the share of the day over which visitors arrive
+
+
+def head_counts(scene: Scene) -> tuple[list[int], int]:
+    """The size of each crowd, and how many come through the gates."""
+    visitors = scene.settings.visitors
+    counts = [
+        round((crowd.share or 0) * visitors) if crowd.count is None else crowd.count
+        for crowd in scene.settings.crowd
+    ]
+    shared = sum(n for n, c in zip(counts, scene.settings.crowd, strict=True) if c.count is None)
+    return counts, max(visitors - shared, 0)
+
+
+def enrol(venue: Venue) -> Roster:
+    settings = venue.scene.settings
+    chance, population = Chance(settings.seed), POPULATIONS[settings.population]
+    counts, visitors = head_counts(venue.scene)
+    crowd = np.repeat([*range(len(counts)), -1], [*counts, visitors])
+    ids = np.arange(len(crowd))
+    firsts = np.cumsum([0, *counts])
+
+    leader, arrival = ids.copy(), np.zeros(len(ids))
+    mean, sd = np.full(len(ids), population.speed), np.full(len(ids), population.speed_sd)
+    for number, table in enumerate(settings.crowd):
+        own = crowd == number
+        turn = np.arange(counts[number])
+        leader[own] -= turn % table.group_size
+        if table.rate is not None:
+            arrival[own] = turn / table.rate
+        if table.speed is not None:
+            mean[own], sd[own] = table.speed.mean, table.speed.sd
+
+    gate, coming = np.full(len(ids), -1), crowd < 0
+    if visitors:
+        group = _groups(visitors, settings.arrivals.mean_group_size, chance)
+        leader[coming] = firsts[-1] + np.searchsorted(group, group)
+        arrival[coming] = _arrival_times(venue.scene, group[-1] + 1, chance)[group]
+        gates = np.array(venue.of_kind("gate"))
+        gate[coming] = gates[chance.among(_gate_shares(venue, gates), "gate", group)]
+
+    size = np.bincount(leader, minlength=len(ids))[leader]
+    speed = mean + sd * np.clip(chance.normal("speed", leader), -2.5, 2.5)
+    speed -= SLOWING_PER_FRIEND * (size - 1) * coming
+    return Roster(
+        leader=leader,
+        group_size=size,
+        crowd=crowd,
+        gate=gate,
+        arrival=arrival,
+        speed=np.maximum(speed, np.minimum(mean, SLOWEST)),
+        radius=np.full(len(ids), population.radius),
+        time_gap=np.full(len(ids), population.time_gap),
+    )
+
+
+def _groups(people: int, mean_size: float, chance: Chance) -> NDArray[np.int64]:
+    """Each person's group. Sizes follow a zero-truncated Poisson (Moussaïd and others, 2010)."""
+    sizes = np.arange(1, LARGEST_GROUP + 1)
+
+    def weights(rate: float) -> NDArray:
+        return rate ** (sizes - 1) / factorial(sizes)
+
+    rate = brentq(lambda rate: np.average(sizes, weights=weights(rate)) - mean_size, 0, 30)
+    drawn = sizes[chance.among(weights(rate), "group size", np.arange(people))]
+    return np.repeat(np.arange(people), drawn)[:people]
+
+
+def _arrival_times(scene: Scene, groups: int, chance: Chance) -> NDArray[np.float64]:
+    """Ascending."""
+    quantiles = np.sort(chance.uniform("arrival", np.arange(groups)))
+    if scene.arrival_curve:
+        start, end, weight = np.array(sorted(scene.arrival_curve)).T
+        above = np.cumsum(weight) / weight.sum()
+        bins = np.searchsorted(above, quantiles)
+        into = 1 - (above[bins] - quantiles) * weight.sum() / weight[bins]
+        return np.sort(np.maximum(start[bins] + into * (end - start)[bins], 0))
+    day = min(scene.clock.duration_s, max((one.end_s for one in scene.sets), default=np.inf))
+    return ARRIVAL_SPAN * day * betaincinv(*ARRIVAL_SHAPE, quantiles)
+
+
+def _gate_shares(venue: Venue, gates: NDArray) -> NDArray[np.float64]:
+    """By each gate's `popularity`; failing that, by how many it can admit."""
+    rates = np.array([entry_rate(venue, gate) for gate in gates])
+    given = np.array([venue.scene.features[gate].properties.popularity for gate in gates], float)
+    known = ~np.isnan(given)
+    scale = given[known].sum() / rates[known].sum() if np.nansum(given) > 0 else 1.0
+    shares = np.where(known, given, rates * scale)
+    usable = ~venue.never_open[[venue.opening_of[gate] for gate in gates]]
+    return shares * usable if (shares * usable).any() else rates

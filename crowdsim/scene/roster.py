@@ -1,0 +1,33 @@
+"""Everyone in a run, as the festival hands them to the minds."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+@dataclass(frozen=True)
+class Roster:
+    """A row per id. A group has consecutive ids, and the first is its leader."""
+
+    leader: NDArray[np.int64]
+    group_size: NDArray[np.int64]
+    crowd: NDArray[np.int64]  # which `[[crowd]]` they belong to; -1 for a visitor
+    gate: NDArray[np.int64]  # the place that a visitor comes to; -1 in a crowd
+    arrival: NDArray[np.float64]  # [s]
+    speed: NDArray[np.float64]  # free [m/s]
+    radius: NDArray[np.float64]  # [m]
+    time_gap: NDArray[np.float64]  # [s]
+
+    def __len__(self) -> int:
+        return len(self.leader)
+
+    def mates(self, ids: NDArray) -> NDArray[np.int64]:
+        """The next member of each one's group, in a ring."""
+        return self.leader[ids] + (ids - self.leader[ids] + 1) % self.group_size[ids]
+
+    def members(self, leaders: NDArray) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+        """The ids in these groups, and for each the index of their group in `leaders`."""
+        sizes = self.group_size[leaders]
+        group = np.repeat(np.arange(len(leaders)), sizes)
+        return leaders[group] + np.arange(len(group)) - (np.cumsum(sizes) - sizes)[group], group

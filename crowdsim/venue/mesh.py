@@ -1,0 +1,79 @@
+"""A triangle mesh of the ground."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import shapely
+from numpy.typing import NDArray
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+from shapely.geometry.base import BaseGeometry
+
+from crowdsim.venue.shapes import cross
+
+
+@dataclass(frozen=True)
+class Mesh:
+    """No triangle crosses a wall, so neighbours are always a short walk apart."""
+
+    nodes: NDArray[np.float64]  # (n, 2) [m]
+    triangles: NDArray[np.int64]  # (t, 3) nodes, anticlockwise
+
+    @cached_property
+    def corners(self) -> NDArray[np.float64]:
+        return self.nodes[self.triangles]
+
+    @cached_property
+    def centres(self) -> NDArray[np.float64]:
+        return self.corners.mean(axis=1)
+
+    @cached_property
+    def areas(self) -> NDArray[np.float64]:
+        a, b, c = self.corners.transpose(1, 0, 2)
+        return cross(b - a, c - a) / 2
+
+    @cached_property
+    def polygons(self) -> NDArray[np.object_]:
+        return shapely.polygons(self.corners)
+
+    @cached_property
+    def tree(self) -> shapely.STRtree:
+        return shapely.STRtree(self.polygons)
+
+    @cached_property
+    def across(self) -> NDArray[np.int64]:
+        """(t, 3): the triangle opposite each corner, or -1 at a wall."""
+        start, end = self.triangles[:, [1, 2, 0]].ravel(), self.triangles[:, [2, 0, 1]].ravel()
+        edges, twins = start * len(self.nodes) + end, end * len(self.nodes) + start
+        order = np.argsort(edges)
+        found = order[np.searchsorted(edges, twins, sorter=order) % len(edges)]
+        return np.where(edges[found] == twins, found // 3, -1).reshape(-1, 3)
+
+    def locate(self, points: NDArray) -> NDArray[np.int64]:
+        """The triangle that each point lies in, or -1."""
+        found = np.full(len(points), -1)
+        for first in range(0, len(points), 50_000):  # Shapely's points are large
+            batch = points[first : first + 50_000]
+            point, triangle = self.tree.query(shapely.points(batch))
+            rays = self.corners[triangle] - batch[point, None]
+            inside = (cross(rays, rays[:, [1, 2, 0]]) >= -1e-9).all(axis=1)
+            found[first + point[inside]] = triangle[inside]
+        return found
+
+    def within(self, area: BaseGeometry) -> NDArray[np.int64]:
+        """The triangles whose centres lie in an area."""
+        near = np.sort(self.tree.query(area))
+        return near[shapely.contains_xy(area, *self.centres[near].T)]
+
+    def touching(self, shape: BaseGeometry) -> NDArray[np.int64]:
+        return np.sort(self.tree.query(shape, "intersects"))
+
+    def pieces(self, blocked: NDArray[np.bool_]) -> NDArray[np.int32]:
+        """A label per triangle, equal where one can walk between them and avoid `blocked`."""
+        triangle, side = np.nonzero(self.across >= 0)
+        other = self.across[triangle, side]
+        free = ~blocked[triangle] & ~blocked[other]
+        shape = (len(self.triangles),) * 2
+        graph = coo_array((np.ones(free.sum()), (triangle[free], other[free])), shape)
+        return connected_components(graph, directed=False)[1]

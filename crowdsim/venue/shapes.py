@@ -1,0 +1,59 @@
+"""Between Shapely's geometries and arrays."""
+
+import numpy as np
+import shapely
+from numpy.typing import NDArray
+from shapely.geometry.base import BaseGeometry
+
+
+def segments_of(geometry: BaseGeometry) -> NDArray[np.float64]:
+    """The straight pieces of lines or of polygons' outlines, (n, 2, 2), each of some length."""
+    parts = shapely.get_parts(shapely.get_parts(geometry))
+    lines = np.concatenate([parts[shapely.get_dimensions(parts) == 1], shapely.get_rings(parts)])
+    points, line = shapely.get_coordinates(lines, return_index=True)
+    segments = np.stack([points[:-1], points[1:]], axis=1)[line[:-1] == line[1:]]
+    return segments[lengths_of(segments) > 1e-6]
+
+
+def lengths_of(segments: NDArray) -> NDArray[np.float64]:
+    return np.linalg.norm(segments[:, 1] - segments[:, 0], axis=1)
+
+
+def lines_of(segments: NDArray) -> NDArray[np.object_]:
+    return shapely.linestrings(segments) if len(segments) else np.empty(0, object)
+
+
+def polygons_of(geometry: BaseGeometry) -> BaseGeometry:
+    """The areas in a geometry, without the stray lines and points that an overlay can leave."""
+    parts = shapely.get_parts(shapely.get_parts(geometry))
+    return shapely.MultiPolygon([part for part in parts if part.area > 1e-6])
+
+
+def cross(a: NDArray, b: NDArray) -> NDArray[np.float64]:
+    return a[..., 0] * b[..., 1] - a[..., 1] * b[..., 0]
+
+
+def lattice(area: BaseGeometry, spacing: float) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """Hexagonally packed points in an area, and for each a level from 0 to 1.
+
+    The points below any level are spread evenly too (the R2 sequence, Roberts 2018).
+    """
+    points, levels = [np.empty((0, 2))], [np.empty(0)]
+    rise = spacing * np.sqrt(3) / 2
+    for part in shapely.get_parts(polygons_of(area)):
+        shapely.prepare(part)
+        west, south, east, north = part.bounds
+        columns = np.arange(np.floor(west / spacing) - 1, east / spacing + 1)
+        rows = np.arange(np.floor(south / rise), north / rise + 1)
+        for band in np.array_split(rows, 1 + len(rows) * len(columns) // 1_000_000):
+            column, row = np.meshgrid(columns, band)
+            x, y = (column + row % 2 / 2) * spacing, row * rise
+            inside = shapely.contains_xy(part, x, y)
+            points.append(np.column_stack([x[inside], y[inside]]))
+            levels.append((0.7548776662 * column[inside] + 0.5698402910 * row[inside]) % 1)
+    return np.concatenate(points), np.concatenate(levels)
+
+
+def spacing_for(density: float) -> float:
+    """Of a `lattice` with this many points per m²."""
+    return float(np.sqrt(2 / (np.sqrt(3) * density)))

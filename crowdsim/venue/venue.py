@@ -1,0 +1,192 @@
+"""The site as the simulation sees it. Nothing in it changes during a run."""
+
+from functools import cached_property
+
+import numpy as np
+import shapely
+from numpy.typing import NDArray
+from shapely.geometry.base import BaseGeometry
+
+from crowdsim.scene import InputError, Scene
+from crowdsim.venue.gaps import find_gaps
+from crowdsim.venue.ground import SHOWS, STALLS, lay_ground
+from crowdsim.venue.mesh import Mesh
+from crowdsim.venue.meshing import build_mesh
+from crowdsim.venue.openings import SNAP, Opening
+from crowdsim.venue.places import Place, find_place
+from crowdsim.venue.shapes import cross, lengths_of, lines_of, polygons_of, segments_of
+
+MESH_MARGIN = 0.08  # from the walls; less than any body keeps, so everyone is on the mesh [m]
+LEAF_MARGIN = 0.06  # the half-thickness of a closed door on the mesh [m]
+STANDING_MARGIN = 0.2  # from the walls, for people who are placed or take a spot [m]
+THRESHOLD = 0.35  # whoever is this near a gate or exit has reached it [m]
+WIDEST_PINCH = 6.0  # a wider gap needs no finer mesh [m]
+
+
+class Venue:
+    """A place is known by its index among the scene's features."""
+
+    def __init__(self, scene: Scene) -> None:
+        self.scene = scene
+        self.ground = lay_ground(scene)
+        self.openings = self.ground.openings
+        self.opening_of = {opening.place: k for k, opening in enumerate(self.openings)}
+        self.index = {feature.name: place for place, feature in enumerate(scene.features)}
+        self._domain = self.ground.clear_of_walls(MESH_MARGIN).simplify(0.01)
+        self.standable = self.ground.clear_of_walls(STANDING_MARGIN - 1e-3)
+        if self.standable.is_empty:
+            raise InputError(f"{scene.path}: no part of the ground is wide enough for a body")
+        shapely.prepare(self.standable)
+        self._thresholds = {
+            opening.place: self._threshold(opening)
+            for opening in self.openings
+            if scene.features[opening.place].kind != "door"
+        }
+        self._leaves = [
+            opening.leaf.buffer(LEAF_MARGIN, cap_style="square", join_style="mitre")
+            for opening in self.openings
+        ]
+        self.corners = _jutting_corners(self._domain)
+        self.mesh = self._build_mesh()
+        self._places: dict[int, Place] = {}
+
+    def of_kind(self, *kinds: str) -> list[int]:
+        return [k for k, feature in enumerate(self.scene.features) if feature.kind in kinds]
+
+    def place(self, place: int) -> Place:
+        if place not in self._places:
+            feature = self.scene.features[place]
+            if place in self._thresholds:
+                found = Place(feature, feature.geometry, self._thresholds[place])
+            else:
+                tents = [tent.geometry for tent in self.scene.of_kind("tent")]
+                found = find_place(feature, tents, self._domain, self.public)
+            self._places[place] = found
+        return self._places[place]
+
+    def triangles_at(self, place: int) -> NDArray[np.int64]:
+        """Where the route to a place ends."""
+        if place in self._thresholds:
+            return self.mesh.within(self._thresholds[place])
+        return self.mesh.touching(self.place(place).approach)
+
+    @cached_property
+    def leaf(self) -> NDArray[np.int64]:
+        """Per triangle, the opening that blocks it when closed, or -1."""
+        leaf = np.full(len(self.mesh.triangles), -1)
+        for opening, strip in enumerate(self._leaves):
+            leaf[self.mesh.within(strip)] = opening
+        return leaf
+
+    @cached_property
+    def way_out(self) -> NDArray[np.int64]:
+        """Per triangle, the opening that one leaves by from there, or -1."""
+        way_out = np.full(len(self.mesh.triangles), -1)
+        for place in self.of_kind("exit") + self.of_kind("gate"):
+            way_out[self.triangles_at(place)] = self.opening_of[place]
+        return way_out
+
+    @cached_property
+    def closed_at_start(self) -> NDArray[np.bool_]:
+        features = self.scene.features
+        return np.array([not features[o.place].properties.open for o in self.openings], bool)
+
+    @cached_property
+    def never_open(self) -> NDArray[np.bool_]:
+        opened = {self.index[event.target] for event in self.scene.events if event.do == "open"}
+        return self.closed_at_start & np.array([o.place not in opened for o in self.openings], bool)
+
+    @cached_property
+    def piece(self) -> NDArray[np.int32]:
+        """Per triangle, a label that is equal where one can, at some time, walk between them."""
+        return self.mesh.pieces(np.append(self.never_open, False)[self.leaf])
+
+    @cached_property
+    def public_pieces(self) -> NDArray[np.int32]:
+        """Those that a gate leads to or a crowd starts in; failing both, the largest."""
+        starts = [self.triangles_at(gate) for gate in self.of_kind("gate")]
+        for crowd in self.scene.settings.crowd:
+            if crowd.start_in is not None:
+                starts.append(self.mesh.touching(self.scene.feature(crowd.start_in).geometry))
+            else:
+                starts.append(self.mesh.tree.nearest(shapely.points(crowd.positions)))
+        pieces = np.unique(self.piece[np.concatenate([np.zeros(0, int), *starts])])
+        return pieces if len(pieces) else np.bincount(self.piece, self.mesh.areas).argmax()[None]
+
+    @cached_property
+    def public(self) -> BaseGeometry:
+        """The ground that people can get to."""
+        doors = [strip for strip, shut in zip(self._leaves, self.never_open, strict=True) if shut]
+        parts = shapely.get_parts(polygons_of(self._domain.difference(shapely.union_all(doors))))
+        pieces = self.piece[self.mesh.tree.nearest(shapely.point_on_surface(parts))]
+        public = shapely.MultiPolygon(list(parts[np.isin(pieces, self.public_pieces)]))
+        shapely.prepare(public)
+        return public
+
+    def can_be_reached(self, place: int) -> bool:
+        return bool(np.isin(self.piece[self.triangles_at(place)], self.public_pieces).any())
+
+    def in_sight(self, start: NDArray, end: NDArray, closed: NDArray[np.bool_]) -> NDArray:
+        """Whether each straight walk is clear of the walls and of the doors that are closed."""
+        walks = lines_of(np.stack([start, end], axis=1))
+        shapely.prepare(self._domain)
+        clear = shapely.contains_properly(self._domain, walks)
+        for opening in np.flatnonzero(closed):
+            clear &= ~shapely.intersects(self._leaves[opening], walks)
+        return clear
+
+    def describe(self, x: float, y: float) -> str:
+        """A spot in words: its coordinates, and the nearest place."""
+        named = self.scene.of_kind(*SHOWS, *STALLS, "gate", "exit", "door", "tent")
+        spot = f"x = {x:.1f} m, y = {y:.1f} m"
+        if not named:
+            return spot
+        distances = shapely.distance([f.geometry for f in named], shapely.Point(x, y))
+        return f'{spot}, {distances.min():.0f} m from "{named[distances.argmin()].name}"'
+
+    def _threshold(self, opening: Opening) -> BaseGeometry:
+        shape = opening.shape
+        short_of_ground = shape.distance(self.ground.walkable)
+        if short_of_ground > SNAP:
+            return shapely.Polygon()
+        if shape.area == 0:
+            zone = shape.buffer(short_of_ground + THRESHOLD, cap_style="flat", join_style="mitre")
+        elif shape.intersection(self.standable).area > 0.01:
+            zone = shape
+        else:  # drawn beside the ground
+            zone = shape.buffer(short_of_ground + THRESHOLD, join_style="mitre")
+        return polygons_of(zone.intersection(self._domain.buffer(0.01, join_style="mitre")))
+
+    def _build_mesh(self) -> Mesh:
+        coarsest = max(0.5, np.sqrt(self._domain.area) / 60)
+        gaps = find_gaps(self.ground.walls, self._domain, WIDEST_PINCH)
+        doorways = [o for o in self.openings if o.width]
+        counters = [f.geometry.centroid for f in self.scene.of_kind(*SHOWS, *STALLS)]
+        spots = [
+            (gaps.mean(axis=1), np.maximum(lengths_of(gaps) / 3, 0.3)),
+            (self.corners, np.clip(coarsest / 4, 0.4, 2.5)),
+            (shapely.get_coordinates(counters), 2.0),
+            *(
+                (shapely.get_coordinates(o.shape), np.clip((o.width or 0) / 4, 0.3, 1.5))
+                for o in doorways
+            ),
+        ]
+        fine_spots = np.concatenate(
+            [np.column_stack([xy, np.broadcast_to(size, len(xy))]) for xy, size in spots]
+        )
+        paths = shapely.union_all([path.geometry for path in self.scene.of_kind("path")])
+        outlines = [*self._thresholds.values(), *self._leaves, paths.simplify(0.2)]
+        outlines = [outline for outline in outlines if outline.area > 0]
+        return build_mesh(self._domain, outlines, fine_spots, coarsest)
+
+
+def _jutting_corners(domain: BaseGeometry) -> NDArray[np.float64]:
+    """The corners round which routes bend."""
+    corners = [np.empty((0, 2))]
+    for ring in shapely.get_rings(shapely.get_parts(shapely.orient_polygons(domain))):
+        sides = segments_of(ring)
+        after = sides[:, 1] - sides[:, 0]
+        before = np.roll(after, 1, axis=0)
+        turn = np.arctan2(cross(before, after), (before * after).sum(axis=1))
+        corners.append(sides[turn < -np.radians(35), 0])
+    return np.concatenate(corners)

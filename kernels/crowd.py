@@ -1,0 +1,221 @@
+"""The people on the device. Callers speak of ids; slots are reused as people come and go."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from crowdsim.kernels import layout as at
+from crowdsim.kernels import transfer
+from crowdsim.kernels.device import on_cpu
+from crowdsim.kernels.glide import glide
+from crowdsim.kernels.grid import SCAN_BLOCK
+from crowdsim.kernels.step import CPU_THREADS, GPU_THREADS, ONE_THREAD, advance
+from crowdsim.kernels.terrain import Terrain
+
+WORTH_THREADS = 1500  # people awake; below this, one CPU thread and one launch are quicker
+
+
+@dataclass(frozen=True)
+class Reading:
+    """Everyone's state at one step, by id. A later reading reuses the arrays."""
+
+    local: NDArray[np.float32]  # (n, 2) position from `origin` [m]
+    origin: NDArray[np.float64]
+    status: NDArray[np.int32]
+    triangle: NDArray[np.int32]
+    since: NDArray[np.int32]  # see `layout.SINCE`
+    entered: NDArray[np.int32]  # [step]
+    density: NDArray[np.float32]  # [people/m²]
+
+    def position(self, ids: NDArray) -> NDArray[np.float64]:
+        return self.local.take(ids, axis=0) + self.origin
+
+
+class Crowd:
+    """Moves bodies. `threads` overrides the choice among the modes of `step.advance`."""
+
+    def __init__(
+        self, terrain: Terrain, weights: dict[str, float], dt: float, threads: int | None = None
+    ) -> None:
+        self._terrain, self._dt, self._threads = terrain, dt, threads
+        self._weights = at.Weights(**weights)
+        self._awake = 0
+        self.restore(
+            {
+                "motion": np.zeros((0, at.MOTION_COLUMNS), np.float32),
+                "state": np.zeros((0, at.STATE_COLUMNS), np.int32),
+                "slot_of": np.zeros(0, np.int32),
+                "openings": terrain.openings.to_numpy(),
+            }
+        )
+
+    def add(
+        self,
+        ids: NDArray,
+        *,
+        position: NDArray,
+        triangle: NDArray,
+        radius: NDArray,
+        time_gap: NDArray,
+        mate: NDArray,
+        step: NDArray | int,
+        wait_for_room: bool,
+    ) -> None:
+        """Bring people in at `step`, standing; with `wait_for_room`, once their spot is free."""
+        if len(ids) == 0:
+            return
+        self._make_room(max(ids.max(), mate.max()) + 1, len(ids))
+        slots = np.flatnonzero(~self._taken)[: len(ids)].astype(np.int32)
+        self._taken[slots] = True
+        self._slot_of[ids] = slots
+        motion = np.zeros((len(ids), at.MOTION_COLUMNS), np.float32)
+        motion[:, [at.X, at.Y]] = self._terrain.local(position)
+        motion[:, at.RADIUS], motion[:, at.TIME_GAP] = radius, time_gap
+        state = np.zeros((len(ids), at.STATE_COLUMNS), np.int32)
+        state[:, at.ID], state[:, at.MATE], state[:, at.TRIANGLE] = ids, mate, triangle
+        state[:, at.STATUS] = at.WAITING if wait_for_room else at.STANDING
+        state[:, at.SINCE] = state[:, at.ENTERED] = step
+        state[:, at.ROUTE] = -1
+        transfer.put_rows(self._motion, self._state, slots, motion, state)
+        self._awake += len(ids)
+
+    def set_intents(
+        self,
+        ids: NDArray,
+        *,
+        stance: NDArray,
+        route: NDArray,
+        point: NDArray,
+        speed: NDArray,
+        step: int,
+    ) -> None:
+        """Give people, each named once, something new to do. Those who have left are skipped."""
+        here = self._slot_of[ids] >= 0
+        if here.any():
+            orders = np.column_stack([self._slot_of[ids], stance, route]).astype(np.int32)
+            aims = np.column_stack([self._terrain.local(point), speed]).astype(np.float32)
+            transfer.put_intents(self._motion, self._state, orders[here], aims[here], step)
+
+    def wake(self, step: int) -> None:
+        """Have everyone who sleeps, or waits at an exit, look round again."""
+        transfer.wake(self._motion, self._state, step)
+
+    def advance(self, first_step: int, steps: int) -> None:
+        """Take movement steps."""
+        slots = self._slots_in_use()
+        if slots == 0:
+            return
+        threads = self._threads
+        if threads is None:
+            busy = self._awake >= WORTH_THREADS
+            threads = GPU_THREADS if not on_cpu() else CPU_THREADS if busy else ONE_THREAD
+        self._launch(threads, slots, first_step, steps)
+
+    def compile(self) -> None:
+        """Compile the kernels that this crowd can need, so that timings can leave that out."""
+        modes = [ONE_THREAD] if on_cpu() else [GPU_THREADS]
+        if on_cpu() and len(self._slot_of) >= WORTH_THREADS:
+            modes.append(CPU_THREADS)
+        openings = self._terrain.openings.to_numpy()
+        for threads in modes:
+            self._launch(threads, 0, 0, 1)
+        self._terrain.openings.from_numpy(openings)
+
+    def _launch(self, threads: int, slots: int, first_step: int, steps: int) -> None:
+        cells = _cells_for(slots)
+        width, height = self._terrain.extent + 4
+        pitch = int(np.clip(np.sqrt(cells * width / height), 8, cells // 8))
+        arrays = self._motion, self._state, *self._terrain.arrays(), *self._workspace
+        per_launch = steps if threads == ONE_THREAD else 1
+        for step in range(first_step, first_step + steps, per_launch):
+            advance(
+                threads, *arrays, self._weights, slots, cells, pitch, step, per_launch, self._dt
+            )
+
+    def glide(self, first_step: int, steps: int) -> None:
+        """Cover many steps at once, with nobody in anybody's way."""
+        arrays = self._motion, self._state, *self._terrain.arrays()
+        glide(*arrays, self._slots_in_use(), first_step, steps, self._dt)
+
+    def read(self) -> Reading:
+        """Where everyone is. Frees the slots of those who have left."""
+        slots = self._slots_in_use()
+        local, density, ints = self._read_into
+        if slots:
+            transfer.read(self._motion, self._state, slots, local, density, ints)
+        status = ints[0]
+        gone = np.flatnonzero((status == at.LEFT) & (self._slot_of >= 0))
+        self._taken[self._slot_of[gone]] = False
+        self._slot_of[gone] = -1
+        self._awake = int(np.count_nonzero((status >= at.WALKING) & (status < at.ASLEEP)))
+        if not np.isfinite(local.sum()):
+            lost = np.flatnonzero(~np.isfinite(local).all(axis=1))
+            raise FloatingPointError(f"the position of person {lost[0]} is no longer finite")
+        return Reading(local, self._terrain.origin, status, ints[1], ints[2], ints[3], density)
+
+    def expect(self, people: int) -> None:
+        """Make readings cover this many ids."""
+        self._make_room(people, 0)
+
+    def snapshot(self) -> dict[str, NDArray]:
+        """All that changes, as named arrays."""
+        slots = self._slots_in_use()
+        return {
+            "motion": self._motion.to_numpy()[:slots],
+            "state": self._state.to_numpy()[:slots],
+            "slot_of": self._slot_of.copy(),
+            "openings": self._terrain.openings.to_numpy(),
+        }
+
+    def restore(self, saved: dict[str, NDArray]) -> None:
+        self._terrain.openings.from_numpy(saved["openings"])
+        self._slot_of = saved["slot_of"].copy()
+        self._read_into = _reading_arrays(len(self._slot_of))
+        self._allocate(saved["motion"], saved["state"], max(len(saved["motion"]), 256))
+
+    def _slots_in_use(self) -> int:
+        last = len(self._taken) - int(self._taken[::-1].argmax())
+        return last if self._taken[last - 1] else 0
+
+    def _make_room(self, ids: int, newcomers: int) -> None:
+        more_ids = ids - len(self._slot_of)
+        if more_ids > 0:
+            self._slot_of = np.pad(self._slot_of, (0, more_ids), constant_values=-1)
+            old, self._read_into = self._read_into, _reading_arrays(ids)
+            known = ids - more_ids
+            self._read_into[0][:known], self._read_into[1][:known] = old[:2]
+            self._read_into[2][:, :known] = old[2]
+        needed = int(np.count_nonzero(self._taken)) + newcomers
+        if more_ids > 0 or needed > len(self._taken):
+            capacity = len(self._taken)
+            if needed > capacity:
+                capacity = max(needed, min(2 * capacity, len(self._slot_of)))
+            self._allocate(self._motion.to_numpy(), self._state.to_numpy(), capacity)
+
+    def _allocate(self, motion: NDArray, state: NDArray, capacity: int) -> None:
+        spare = ((0, capacity - len(motion)), (0, 0))
+        self._motion, self._state = (
+            at.upload(np.pad(motion, spare)),
+            at.upload(np.pad(state, spare)),
+        )
+        self._taken = np.zeros(capacity, bool)
+        self._taken[self._slot_of[self._slot_of >= 0]] = True
+        cells = _cells_for(capacity)
+        self._workspace = (
+            at.upload(np.zeros((capacity, 8), np.float32)),  # bodies
+            at.upload(np.zeros(cells + 1, np.int32)),  # starts
+            at.upload(np.full(len(self._slot_of) + 1, -1, np.int32)),  # body_of
+            at.upload(np.zeros(2, np.int32)),  # counters
+            at.upload(np.zeros(2 * (capacity + cells // SCAN_BLOCK), np.int32)),  # scratch
+            at.upload(np.zeros((capacity, 4), np.int32)),  # leavers
+        )
+
+
+def _cells_for(slots: int) -> int:
+    return max(SCAN_BLOCK, 1 << slots.bit_length())
+
+
+def _reading_arrays(ids: int) -> tuple[Any, Any, Any]:
+    return np.zeros((ids, 2), np.float32), np.zeros(ids, np.float32), np.zeros((4, ids), np.int32)

@@ -1,0 +1,66 @@
+"""The one import of Taichi, and its start-up."""
+
+import contextlib
+import io
+import os
+
+# Taichi reads these on import or on start-up.
+os.environ["TI_SKIP_VERSION_CHECK"] = "ON"  # or it reports to its vendor
+os.environ["ENABLE_TAICHI_HEADER_PRINT"] = "0"
+os.environ.pop("TI_ARCH", None)  # it would override the device that was asked for
+os.environ.setdefault("VK_LOADER_DRIVERS_DISABLE", "*lvp*")  # software Vulkan is no GPU
+
+import taichi as ti
+
+__all__ = ["DEVICES", "DeviceError", "on_cpu", "start", "ti"]
+
+GPUS = ("cuda", "metal", "vulkan")  # never `ti.gpu`: its OpenGL probe crashes without a display
+DEVICES = ("auto", "cpu", *GPUS)
+
+_running: str | None = None
+
+
+class DeviceError(RuntimeError):
+    """The device that was asked for cannot be used."""
+
+
+def start(device: str = "auto") -> str:
+    """Start Taichi, once per process, and return the name of the device in use."""
+    global _running
+    if device not in DEVICES:
+        raise DeviceError(f"there is no device {device!r}; choose from {', '.join(DEVICES)}")
+    if _running is None:
+        wanted = (*GPUS, "cpu") if device == "auto" else (device,)
+        _running = next((name for name in wanted if _try_to_start(name)), None)
+    if _running is None:
+        raise DeviceError(f"no {device} device was found; use --device cpu or --device auto")
+    if device not in ("auto", _running):
+        raise DeviceError(f"cannot use {device}: this process already runs on {_running}")
+    return _running
+
+
+def on_cpu() -> bool:
+    """Whether kernels run on the CPU, where starting a parallel loop costs some 60 µs."""
+    return start() == "cpu"
+
+
+def _try_to_start(name: str) -> bool:
+    ti.set_logging_level(ti.ERROR)
+    try:
+        with contextlib.redirect_stdout(io.StringIO()):
+            ti.init(
+                arch=getattr(ti, name),
+                enable_fallback=False,
+                log_level=ti.ERROR,
+                cpu_max_num_threads=_cores(),
+                make_cpu_multithreading_loop=False,  # small blocks balance sleepers and walkers
+            )
+    except RuntimeError:
+        return False
+    return True
+
+
+def _cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1

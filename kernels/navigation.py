@@ -1,0 +1,75 @@
+"""Finding one's way on the mesh."""
+
+from crowdsim.kernels import layout as at
+from crowdsim.kernels.device import ti
+from crowdsim.kernels.layout import Ref, Vec2
+from crowdsim.kernels.plane import left_of, pair, unit
+
+LONGEST_TRACE = 400  # [triangles]
+
+
+@ti.func
+def is_closed(ground: Ref, opening: int):
+    closed = False
+    if opening >= 0:
+        closed = ground.openings[opening][at.CLOSED] > 0
+    return closed
+
+
+@ti.func
+def trace(ground: Ref, triangle: int, start: Vec2, end: Vec2):
+    """The triangle in which a straight walk ends, or -1 if it meets a wall or a closed door.
+
+    Every move is traced, so nobody can cross a wall, however hard they are pushed.
+    """
+    here, previous = triangle, -2
+    for crossed in range(LONGEST_TRACE + 1):
+        corners = ground.corners[here]
+        edge, soonest = -1, at.FAR
+        for k in ti.static(range(3)):
+            a = pair(corners, 2 * ((k + 1) % 3))
+            side = pair(corners, 2 * ((k + 2) % 3)) - a
+            inside = side.cross(end - a)
+            if inside < 0:
+                was_inside = ti.max(side.cross(start - a), 0.0)
+                share = was_inside / (was_inside - inside)
+                if share < soonest and ground.links[here][at.ACROSS + k] != previous:
+                    edge, soonest = k, share
+        if edge < 0:
+            break
+        previous, here = here, ground.links[here][at.ACROSS + edge]
+        if here >= 0:
+            # Whoever is caught in a closing door may step out of it.
+            leaf = ground.links[here][at.LEAF]
+            shut = is_closed(ground, leaf) and leaf != ground.links[previous][at.LEAF]
+            if shut or crossed == LONGEST_TRACE:
+                here = -1
+        if here < 0:
+            break
+    return here
+
+
+@ti.func
+def times_at_corners(ground: Ref, route: int, triangle: int):
+    return ti.Vector([ground.times[route, ground.links[triangle][k]] for k in ti.static(range(3))])
+
+
+@ti.func
+def downhill(ground: Ref, triangle: int, times: Ref):
+    """The direction in which the travel time falls fastest."""
+    corners = ground.corners[triangle]
+    first = pair(corners, 2) - pair(corners, 0)
+    second = pair(corners, 4) - pair(corners, 0)
+    return unit(left_of((times[1] - times[0]) * second - (times[2] - times[0]) * first))
+
+
+@ti.func
+def beside_corner(ground: Ref, triangle: int, times: Ref):
+    """A point just inside the corner that is nearest the route's end."""
+    corners = ground.corners[triangle]
+    best = pair(corners, 0)
+    for k in ti.static(range(1, 3)):
+        if times[k] == times.min():
+            best = pair(corners, 2 * k)
+    centre = (pair(corners, 0) + pair(corners, 2) + pair(corners, 4)) / 3
+    return best + 0.05 * (centre - best)

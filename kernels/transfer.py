@@ -1,0 +1,67 @@
+"""Rows in and out of the people's tables."""
+
+from typing import TYPE_CHECKING, Any
+
+from crowdsim.kernels import layout as at
+from crowdsim.kernels.device import ti
+from crowdsim.kernels.intent import begin_intent
+
+if TYPE_CHECKING:
+    IntRows = Any
+else:
+    IntRows = ti.types.ndarray(ti.i32, ndim=2)
+
+
+@ti.kernel
+def put_rows(
+    motion: at.Motion, state: at.State, slots: at.Ints, new_motion: at.Motion, new_state: at.State
+):
+    for row in slots:
+        motion[slots[row]] = new_motion[row]
+        state[slots[row]] = new_state[row]
+
+
+@ti.kernel
+def put_intents(motion: at.Motion, state: at.State, orders: IntRows, aims: at.Fields, step: int):
+    """`orders` holds slot, stance and route; `aims` holds the point and the speed."""
+    people = ti.static(at.People(motion, state))
+    for row in range(orders.shape[0]):
+        slot = orders[row, 0]
+        state[slot][at.STANCE] = orders[row, 1]
+        state[slot][at.ROUTE] = orders[row, 2]
+        state[slot][at.IN_SIGHT] = -1
+        motion[slot][at.POINT_X] = aims[row, 0]
+        motion[slot][at.POINT_Y] = aims[row, 1]
+        motion[slot][at.FREE_SPEED] = aims[row, 2]
+        if state[slot][at.STATUS] >= at.WALKING:
+            begin_intent(people, slot, step)
+
+
+@ti.kernel
+def wake(motion: at.Motion, state: at.State, step: int):
+    people = ti.static(at.People(motion, state))
+    for slot in state:
+        state[slot][at.TOUCHED] = 1
+        if state[slot][at.STATUS] == at.AT_EXIT:
+            begin_intent(people, slot, step)
+
+
+@ti.kernel
+def read(
+    motion: at.Motion,
+    state: at.State,
+    slots: int,
+    position: at.Fields,
+    density: at.Reals,
+    ints: IntRows,
+):
+    """Write each person's row at their id."""
+    ti.loop_config(block_dim=1024)
+    for slot in range(slots):
+        if state[slot][at.STATUS] != at.ABSENT:
+            person = state[slot][at.ID]
+            position[person, 0] = motion[slot][at.X]
+            position[person, 1] = motion[slot][at.Y]
+            density[person] = motion[slot][at.DENSITY]
+            for row, column in ti.static(enumerate([at.STATUS, at.TRIANGLE, at.SINCE, at.ENTERED])):
+                ints[row, person] = state[slot][column]

@@ -111,7 +111,7 @@ def resolve_crowds(settings: Settings, plan: Plan) -> tuple[Crowd, ...]:
                 for goal in goals:
                     if goal.kind == "ground" and goal.anchor is not None:
                         raise InputError(
-                            f"{goal.name!r} is a label on open ground; give it a kind under [places]"
+                            f"{goal.name!r} only labels the ground; give it a kind under [places]"
                         )
             update["go_to"] = tuple(dict.fromkeys(names[goal] for goal in goals))
         crowds.append(crowd.model_copy(update=update))

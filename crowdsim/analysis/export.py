@@ -35,7 +35,7 @@ def export(
         rows = read_table(recording, table, start, until)
         return _write(path, rows.column_names, [_defused(rows)])
     frames = recording.frames(*_window(recording, start, until))
-    return _write(path, TRACK_COLUMNS, _tracks(frames))
+    return _write(path, TRACK_COLUMNS, _tracks(frames), quoting="none")
 
 
 def read_table(
@@ -107,19 +107,19 @@ def _defused(rows: pa.Table) -> pa.Table:
 
 def _tracks(frames: Iterable[Frame]) -> Iterator[pa.Table]:
     for frame in frames:
-        times = np.full(len(frame.ids), frame.time)
+        times = pa.repeat(pa.scalar(frame.time).cast(pa.string()), len(frame.ids))  # format once
         yield pa.table([frame.ids, times, *frame.xy.T], names=TRACK_COLUMNS)
 
 
-def _write(path: Path, names: list[str], parts: Iterable[pa.Table]) -> int:
+def _write(path: Path, names: list[str], parts: Iterable[pa.Table], quoting: str = "needed") -> int:
     """Write the file whole or not at all: half an export would pass for a shorter day."""
     path, count = path.resolve(), 0
-    options = csv.WriteOptions(include_header=False)  # Arrow would quote the names
+    options = csv.WriteOptions(include_header=False, quoting_style=quoting)
     try:
         with TemporaryDirectory(dir=path.parent, prefix=".export-") as folder:
             draft = Path(folder, path.name)
             with draft.open("wb") as file:
-                file.write(f"{','.join(names)}\n".encode())
+                file.write(f"{','.join(names)}\n".encode())  # Arrow would quote them
                 for part in parts:
                     csv.write_csv(part, file, options)
                     count += len(part)

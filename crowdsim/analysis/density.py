@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse
 
 from crowdsim.analysis.gauge import Gauge
 from crowdsim.analysis.grid import Grid
@@ -15,8 +14,8 @@ from crowdsim.recording import InputError, Recording
 STATS = ("peak", "mean", "exposure")
 THRESHOLD = 4.0  # where a standing crowd reaches its upper limit [people/m²]
 PEAK_SPELL_S = 10.0  # whatever lasts 20 s fills one spell, however it is timed
-_EXPOSURE_SPELL_S = 1.0
-_BATCH = 2_000_000  # head counts × placings of the squares measured at once; bounds the memory
+LONG_WINDOW_S = 7200.0  # beyond this, exposure is judged every 5 s and not every second
+_BATCH = 500_000  # spots × placings of the squares measured at once; bounds the memory
 
 Progress = Callable[[int, int], None]  # frames done, frames in all
 
@@ -32,7 +31,7 @@ class DensityMap:
     square: float  # side of the squares that heads were counted in [m]
     start_s: float  # the first frame used
     end_s: float  # the last
-    spell_s: float = 0.0  # for peak: the time that densities were averaged over
+    spell_s: float = 0.0  # for peak and exposure: the time that densities were averaged over
     peak_s: np.ndarray | None = None  # for peak: the middle of each cell's densest spell
     threshold: float | None = None  # for exposure [people/m²]
 
@@ -72,7 +71,7 @@ def density_map(
 
     gauge = Gauge(recording.header.site, cell)
     grid, tiles, times = gauge.grid, gauge.tiles, recording.times[span.start : span.stop]
-    occupied = _occupied_tiles(recording, gauge, span, progress)
+    occupied = _occupied_spots(recording, gauge, span, progress)
     area = np.bincount(tiles.cell, tiles.area, grid.size)
     shape = (grid.rows, grid.columns)
     frame = (area.reshape(shape), grid, gauge.square, float(times[0]), float(times[-1]))
@@ -82,21 +81,22 @@ def density_map(
         return DensityMap("mean" if at_s is None else "moment", values, *frame)
 
     interval = recording.header.step_s * recording.header.steps_per_frame
-    spell_s = PEAK_SPELL_S if stat == "peak" else _EXPOSURE_SPELL_S
-    length = max(1, round(spell_s / interval))  # [frames]
+    window_s = float(times[-1] - times[0])
+    wanted_s = PEAK_SPELL_S if stat == "peak" else 5.0 if window_s > LONG_WINDOW_S else 1.0
+    length = max(1, round(wanted_s / interval))  # of a spell [frames]
+    spell_s = min(length * interval, window_s) if length > 1 else 0.0
     edges = _spell_edges(span, length)
     spells = _spell_densities(gauge, occupied, np.diff(edges))
     if stat == "exposure":
         # A frame stands for the time that is nearer to it than to its neighbours.
         borders = np.concatenate([times[:1], (times[:-1] + times[1:]) / 2, times[-1:]])
         seconds = _exposure(len(tiles), spells, np.diff(borders[edges]), threshold)
-        return DensityMap(stat, _worst_tile(gauge, seconds), *frame, threshold=threshold)
+        return DensityMap(stat, _worst_tile(gauge, seconds), *frame, spell_s, threshold=threshold)
 
     peak, when = _peak(len(tiles), spells, (times[edges[:-1]] + times[edges[1:] - 1]) / 2)
     values, peak_s = _worst_tile(gauge, peak), np.zeros(grid.size, np.float32)
     worst = peak == values.ravel()[tiles.cell]
     peak_s[tiles.cell[worst]] = when[worst]
-    spell_s = min(length * interval, float(times[-1] - times[0])) if length > 1 else 0.0
     return DensityMap(stat, values, *frame, spell_s=spell_s, peak_s=peak_s.reshape(shape))
 
 
@@ -130,10 +130,10 @@ def _spell_edges(span: range, length: int) -> np.ndarray:
     return np.array([0, *inner[(inner >= least) & (inner <= len(span) - least)], len(span)])
 
 
-def _occupied_tiles(
+def _occupied_spots(
     recording: Recording, gauge: Gauge, span: range, progress: Progress | None
 ) -> Iterator[np.ndarray]:
-    """For each frame, the tile under each person."""
+    """For each frame, the spot under each person."""
     frames = recording.frames(recording.times[span[0]], recording.times[span[-1]])
     for done, frame in enumerate(frames, start=1):
         yield gauge.tiles.under(frame.xy)
@@ -149,25 +149,23 @@ def _spell_densities(
     size = 0
     for spell, length in enumerate(lengths, start=1):
         visits = np.concatenate(list(itertools.islice(occupied, length)))
-        tile, count = np.unique(visits, return_counts=True)
-        batch.append((tile, (count / length).astype(np.float32)))
-        size += len(tile) * gauge.placings + 100
+        spots, count = np.unique(visits, return_counts=True)
+        batch.append((spots, (count / length).astype(np.float32)))
+        size += len(spots) * gauge.placings + 100
         if size >= _BATCH or spell == len(lengths):
-            tiles, heads = zip(*batch, strict=True)
-            starts = np.cumsum([0, *map(len, tiles)], dtype=np.int32)
-            rows = (np.concatenate(heads), np.concatenate(tiles), starts)
-            density = gauge.near_people(sparse.csr_array(rows, (len(batch), len(gauge.tiles))))
+            density = gauge.near_people(batch)
             for start, end in itertools.pairwise(density.indptr):
                 yield density.indices[start:end], density.data[start:end]
             batch, size = [], 0
 
 
 def _mean(gauge: Gauge, occupied: Iterator[np.ndarray]) -> np.ndarray:
-    visits, frames = np.zeros(len(gauge.tiles)), 0
-    for tile in occupied:
-        np.add.at(visits, tile, 1.0)
+    visits, frames = np.zeros(4 * len(gauge.tiles)), 0
+    for spots in occupied:
+        np.add.at(visits, spots, 1.0)
         frames += 1
-    return gauge.everywhere(visits / frames)
+    spots = np.flatnonzero(visits)
+    return gauge.everywhere(spots, visits[spots] / frames)
 
 
 def _peak(

@@ -53,21 +53,35 @@ class Gauge:
 
     def around(self, xy: np.ndarray) -> np.ndarray:
         """The density where each of these people stands [people/m²]."""
-        plots = self._plots[self.tiles.under(xy)]
-        return (np.bincount(plots.ravel())[plots] * self._per_head[plots]).sum(axis=1)
+        spots = self.tiles.under(xy)
+        tiles, heads = self._share(spots, np.ones(len(spots), np.float32))
+        plots = self._plots.take(spots >> 2, axis=0)
+        counted = self._plots.take(tiles.ravel(), axis=0).ravel()
+        in_plots = np.bincount(counted, heads.repeat(self.placings))
+        return (in_plots[plots] * self._per_head[plots]).sum(axis=1)
 
-    def everywhere(self, heads: np.ndarray) -> np.ndarray:
-        """Every tile's density [people/m²], from the head count on every tile."""
+    def everywhere(self, spots: np.ndarray, heads: np.ndarray) -> np.ndarray:
+        """Every tile's density [people/m²], from the head counts on some spots."""
+        tiles, heads = self._share(spots, heads)
+        heads = np.bincount(tiles.ravel(), heads.ravel(), len(self.tiles))
         density = np.zeros(len(heads))
         for plot in self._plots.T:
             density += np.bincount(plot, heads)[plot] * self._per_head[plot]
         return density
 
-    def near_people(self, heads: sparse.csr_array) -> sparse.csr_array:
-        """The same for many sparse rows of head counts, at a cost that follows the people."""
-        in_plots = heads @ self._tile_plots
+    def near_people(self, crowds: list[tuple[np.ndarray, np.ndarray]]) -> sparse.csr_array:
+        """The same as a sparse row for each of several crowds, at a cost that follows people."""
+        tiles, heads = self._share(*map(np.concatenate, zip(*crowds, strict=True)))
+        sizes = [len(spots) * tiles.shape[1] for spots, _ in crowds]
+        rows = (heads.ravel(), tiles.ravel(), np.cumsum([0, *sizes], dtype=np.int32))
+        in_plots = sparse.csr_array(rows, (len(crowds), len(self.tiles))) @ self._tile_plots
         in_plots.data *= self._per_head[in_plots.indices]
         return in_plots @ self._plot_tiles
+
+    def _share(self, spots: np.ndarray, heads: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        if self.placings == 1:  # cells as large as a square hold their plain head count
+            return spots[:, None] >> 2, heads[:, None]
+        return self.tiles.share(spots, heads)
 
     @cached_property
     def _plot_tiles(self) -> sparse.csr_array:

@@ -12,6 +12,7 @@ from crowdsim.analysis.grid import Grid
 from crowdsim.recording import SiteMap
 
 _HAIR = 1e-6  # [cells]
+_BILINEAR = np.array([9, 3, 3, 1], np.float32) / 16  # at the middle of a quarter of a cell
 _WALL_OVERRUN = 0.15  # closes gaps that no body passes, where fences do not quite meet [m]
 
 
@@ -40,12 +41,16 @@ class Tiles:
         self._first[whole], self._count[whole] = np.arange(len(part_cell), len(self.cell)), 1
         cells, first, count = np.unique(part_cell, return_index=True, return_counts=True)
         self._first[cells], self._count[cells] = first, count
+        self._open_corners = self._find_open_corners()
 
     def __len__(self) -> int:
         return len(self.cell)
 
     def under(self, xy: np.ndarray) -> np.ndarray:
-        """The tile under each position [m], or the nearest, so that everybody is counted."""
+        """The spot under each position [m]: four times its tile, plus its quarter of the cell.
+
+        Off the walkable ground the nearest tile is taken, so that everybody is counted.
+        """
         u = (xy[:, 0] - self.grid.west) / self.grid.cell
         v = (xy[:, 1] - self.grid.south) / self.grid.cell
         cell = self.grid.index(u, v)
@@ -54,7 +59,22 @@ class Tiles:
         tile[doubtful] = self._containing(u[doubtful], v[doubtful])
         astray = doubtful[tile[doubtful] < 0]
         tile[astray] = self._tree.nearest(shapely.points(u[astray], v[astray]))
-        return tile
+        east, north = ((2 * along).astype(np.int32) & 1 for along in (u, v))
+        return 4 * tile + 2 * north + east
+
+    def share(self, spots: np.ndarray, heads: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Divide each spot's heads among the four tiles round its corner, if no wall is near.
+
+        Counted whole, the rows of an orderly crowd beat against the rows of cells and make false
+        peaks. Returns tiles and heads, each (n, 4).
+        """
+        own, north, east = spots >> 2, spots >> 1 & 1, spots & 1
+        cell, columns = self.cell[own], self.grid.columns
+        is_open = self._open_corners[cell // columns + north, cell % columns + east]
+        across, up = (2 * east - 1) * is_open, (2 * north - 1) * columns * is_open
+        others = [self._first[cell + step] for step in (across, up, across + up)]
+        tiles = np.column_stack([own, *(np.where(is_open, other, own) for other in others)])
+        return tiles, heads[:, None] * _BILINEAR
 
     def openings(self, reach: int) -> tuple[np.ndarray, np.ndarray]:
         """Pairs of tiles that one can step between, (n, 2), and the width of each opening.
@@ -79,6 +99,21 @@ class Tiles:
             pairs.append(np.column_stack([first[here][both], first[there][both]]))
             widths.append(np.ones(both.sum()))
         return np.concatenate(pairs), np.concatenate(widths)
+
+    def _find_open_corners(self) -> np.ndarray:
+        """Which corners of the grid have four full cells round them, with no wall between."""
+        full = np.zeros(self.grid.size, bool)
+        full[self.cell[self.area > self.grid.cell**2 * (1 - _HAIR)]] = True
+        full &= self._count == 1
+
+        def all_round(cells: np.ndarray) -> np.ndarray:
+            cells = np.pad(cells.reshape(self.cut.shape), 1)
+            return cells[:-1, :-1] & cells[:-1, 1:] & cells[1:, :-1] & cells[1:, 1:]
+
+        is_open = all_round(full)
+        row, column = np.nonzero(is_open & ~all_round(~self.cut))
+        is_open[row, column] = ~shapely.dwithin(self._barriers, shapely.points(column, row), 0.99)
+        return is_open
 
     def _containing(self, u: np.ndarray, v: np.ndarray) -> np.ndarray:
         """The tile that holds each position, or -1."""

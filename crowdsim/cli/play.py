@@ -51,7 +51,7 @@ def play(
             at_s = busiest_time(run, start_s, end_s) if at_s is None else at_s
             shown = film.save_screenshot(run, screenshot, at_s, **look)
             typer.echo(f"Wrote {screenshot}, at {run.header.clock.label(shown)}")
-        motion = look | {"start_s": start_s, "end_s": end_s, "speed": speed}
+        motion: dict[str, Any] = look | {"start_s": start_s, "end_s": end_s, "speed": speed}
         if video:
             with progress_bar("Drawing") as progress:
                 length = film.save_video(run, video, progress=progress, **motion)

@@ -134,7 +134,7 @@ class Names:
         space = legend.LabelSpace(0, 0, *size)
         space.shunned = people
         shown = 0
-        for index in np.flatnonzero(((pixels > 0) & (pixels < size)).all(axis=1)):
+        for index in np.flatnonzero(((pixels > 0) & (pixels < size)).all(axis=1)).tolist():
             if shown == _MOST_NAMES:
                 break
             actor, extent = self._actor(index)

@@ -129,7 +129,7 @@ def _draw_values(sheet: Sheet, density: DensityMap, recording: Recording) -> Non
     )  # fmt: skip
     image.set_clip_path(sheet.fill([recording.header.site.walkable], visible=False))
 
-    inch = 1 / sheet.axes.bbox.size * sheet.figure.dpi
+    inch = sheet.figure.dpi / np.array(sheet.axes.bbox.size)  # as a share of the axes
     slot = sheet.axes.inset_axes((1 + 0.25 * inch[0], 0, 0.22 * inch[0], min(1, 5 * inch[1])))
     label = map_title(density).lower() if exposure else "people/m²"
     bar = sheet.figure.colorbar(scale, cax=slot, label=label)

@@ -31,8 +31,8 @@ class People:
             renderer.AddActor(actor)
             self._actors.append(actor)
         self._actors[0].GetProperty().LightingOff()
-        self._actors[1].GetProperty().SetAmbient(0.45)
-        self._actors[1].GetProperty().SetDiffuse(0.6)
+        self._actors[1].GetProperty().SetAmbient(0.7)  # shading must not pass for another band
+        self._actors[1].GetProperty().SetDiffuse(0.35)
 
     def draw(self, xy: np.ndarray, rgb: np.ndarray, pixels_per_metre: float) -> None:
         """Show these people, in the form that suits the scale."""

@@ -111,7 +111,7 @@ class Playback:
 
     def _track(self, xy: np.ndarray) -> list[str]:
         """Keep the camera and the pointer on whoever is followed, and say how they are."""
-        slots = np.flatnonzero(self.moment.ids == self._follow) if self._follow is not None else []
+        slots = np.flatnonzero(self.moment.ids == (-1 if self._follow is None else self._follow))
         self._pointer.SetVisibility(len(slots) > 0)
         if not len(slots):
             return [] if self._follow is None else [f"visitor {self._follow} is not on site"]

@@ -26,9 +26,9 @@ def add_scenery(plotter: pv.Plotter, site: SiteMap, origin: np.ndarray) -> None:
     def of_kind(kind: str) -> np.ndarray:
         return local(shape.geometry for shape in site.shapes if shape.kind == kind)
 
-    def add(mesh: pv.PolyData, colour: str, **style: Any) -> None:
+    def add(mesh: pv.PolyData, colour: str, lighting: bool = False, **style: Any) -> None:
         if mesh.n_points:
-            plotter.add_mesh(mesh, color=colour, render=False, **{"lighting": False} | style)
+            plotter.add_mesh(mesh, color=colour, render=False, lighting=lighting, **style)
 
     def block(polygons: np.ndarray, height: float, colour: str) -> None:
         add(_floor(polygons, height), colour)
@@ -37,7 +37,7 @@ def add_scenery(plotter: pv.Plotter, site: SiteMap, origin: np.ndarray) -> None:
     ground = local([site.walkable])
     walkable = shapely.multipolygons(ground)
     add(_floor(ground, 0), legend.GROUND)
-    add(_outline(shapely.get_rings(ground), 5 * _LAYER + np.sqrt(walkable.area) / 1000), "#6b7278")
+    add(_outline(shapely.get_rings(ground), 5 * _LAYER), "#8b9197", line_width=2)
     floors = {"path": legend.PATH, "rest": "#e3efd3", "tent": legend.TENT}
     for layer, (kind, colour) in enumerate(floors.items(), start=1):
         add(_floor(shapely.intersection(of_kind(kind), walkable), layer * _LAYER), colour)
@@ -106,5 +106,6 @@ def _separate_cells(corners: np.ndarray, each: int) -> pv.PolyData:
     points = corners.reshape(-1, 3)
     if not len(points):
         return pv.PolyData()
-    cells = pv.CellArray.from_regular_cells(np.arange(len(points)).reshape(-1, each))
+    indices: np.ndarray = np.arange(len(points)).reshape(-1, each)
+    cells = pv.CellArray.from_regular_cells(indices)
     return pv.PolyData(points, lines=cells) if each == 2 else pv.PolyData(points, faces=cells)

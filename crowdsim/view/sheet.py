@@ -94,7 +94,7 @@ class Sheet:
             path_effects=[patheffects.withStroke(linewidth=2.2, foreground="white")], **style,
         )  # fmt: skip
         with warnings.catch_warnings(action="ignore", category=UserWarning):  # missing glyphs
-            size = artist.get_window_extent(self._renderer).size + 4
+            size = np.add(artist.get_window_extent(self._renderer).size, 4)
         centre = self._space.claim(self.axes.transData.transform(xy), size, gap * DPI / 72)
         if centre is None:
             artist.remove()

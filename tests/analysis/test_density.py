@@ -84,7 +84,10 @@ def test_cut_cells_use_their_walkable_area(record, seed):
 
 def test_open_ground_matches_counting_in_shifted_squares(record):
     xy = np.random.default_rng(2).uniform(3, (17, 7), (200, 2)).round(1) + 0.03
-    counts = np.histogram2d(xy[:, 1], xy[:, 0], (np.arange(-1, 12), np.arange(-1, 22)))[0]
+    quarter = np.floor(2 * xy) / 2 + 0.25
+    across = (1 - abs(quarter[:, :1] - np.arange(-0.5, 21))).clip(0)
+    up = (1 - abs(quarter[:, 1:] - np.arange(-0.5, 11))).clip(0)
+    counts = up.T @ across
     squares = (counts[:-1, :-1] + counts[1:, :-1] + counts[:-1, 1:] + counts[1:, 1:]) / 4
     expected = (squares[:-1, :-1] + squares[1:, :-1] + squares[:-1, 1:] + squares[1:, 1:]) / 4
     run = record([xy] * 3, site())
@@ -105,6 +108,18 @@ def test_an_even_crowd_reads_true_up_to_the_walls(record, degrees, cell):
     values = result.values[result.area > 0]
     assert values.min() > 1.3
     assert values.max() < 2.6
+
+
+@pytest.mark.parametrize("density", [0.8, 1.2, 1.5, 2, 3, 4.4, 5])
+def test_an_orderly_crowd_does_not_beat_against_the_cells(record, density):
+    run = record([lattice(0, 0, 20, 20, density)], site(shapely.box(0, 0, 20, 20)))
+    np.testing.assert_allclose(density_map(run).values, run.totals.entered / 400, rtol=0.4)
+
+
+def test_cells_as_large_as_a_square_hold_their_plain_count(record):
+    xy = np.random.default_rng(4).uniform(0, (19.9, 9.9), (300, 2)).round(1) + 0.03
+    counts = np.histogram2d(xy[:, 1], xy[:, 0], (np.arange(0, 11, 2), np.arange(0, 21, 2)))[0]
+    np.testing.assert_allclose(density_map(record([xy], site()), cell=2).values, counts / 4)
 
 
 @pytest.mark.parametrize("degrees", [0, 17, 45])
@@ -177,6 +192,15 @@ def test_exposure_is_no_longer_than_the_window(record):
     run = record([lattice(0, 0, 20, 10, 4)] * 40, site(), first_step=6000)
     result = density_map(run, "exposure", start_s=603, end_s=625)
     np.testing.assert_allclose(result.values, 22)
+
+
+def test_exposure_over_a_long_window_is_judged_in_spells(record, monkeypatch):
+    monkeypatch.setattr("crowdsim.analysis.density.LONG_WINDOW_S", 60)
+    tracks = np.full((101, 64, 2), np.nan)
+    tracks[22:62] = lattice(0, 0, 4, 4, 4)
+    result = density_map(record(tracks, site()), "exposure", threshold=3)
+    assert result.spell_s == 5
+    assert result.values.max() == pytest.approx(40, abs=5)
 
 
 def test_an_empty_site_maps_to_zero(record):

@@ -34,12 +34,11 @@ class Reading:
 
 
 class Crowd:
-    """Moves bodies. `threads` overrides the choice among the modes of `step.advance`."""
+    """Moves bodies."""
 
-    def __init__(
-        self, terrain: Terrain, weights: dict[str, float], dt: float, threads: int | None = None
-    ) -> None:
-        self._terrain, self._dt, self._threads = terrain, dt, threads
+    def __init__(self, terrain: Terrain, weights: dict[str, float], dt: float) -> None:
+        self._terrain, self._dt = terrain, dt
+        self.threads: int | None = None  # overrides the choice among the modes of `step.advance`
         self._weights = at.Weights(**weights)
         self._awake = 0
         self.restore(
@@ -107,7 +106,7 @@ class Crowd:
         slots = self._slots_in_use()
         if slots == 0:
             return
-        threads = self._threads
+        threads = self.threads
         if threads is None:
             busy = self._awake >= WORTH_THREADS
             threads = GPU_THREADS if not on_cpu() else CPU_THREADS if busy else ONE_THREAD

@@ -8,7 +8,7 @@ from crowdsim.venue.mesh import Mesh
 
 SMOOTHING_PASSES = 3  # a small triangle holds one person or none
 MEMORY = 0.5  # the old density's share, which keeps a crowd from swinging between two ways
-FREE_FLOW = 0.5  # the density below which nobody is slowed [people/m²]
+FREE_FLOW = 0.2  # the density below which nobody is slowed [people/m²]
 
 
 class Congestion:
@@ -30,7 +30,7 @@ class Congestion:
             density = self._to_triangles @ (self._to_nodes @ people / self._node_areas)
             people = density * self._areas
         self.density = MEMORY * self.density + (1 - MEMORY) * density
-        return 1 + 0.5 * np.clip(self.density - FREE_FLOW, 0, 5) ** 2
+        return 1 + 0.4 * np.clip(self.density - FREE_FLOW, 0, 5) ** 2
 
     def forget(self) -> None:
         self.density.fill(0)

@@ -10,7 +10,7 @@ from crowdsim.venue.congestion import Congestion
 from crowdsim.venue.shapes import lines_of, segments_of
 from crowdsim.venue.venue import Venue
 
-PATH_COST = 0.8  # of a metre on a path, against 1 on other ground
+PATH_COST = 0.9  # of a metre on a path, against 1 on other ground
 CORNER_COST = 1.0  # added at a corner, so that routes keep a body's width from it
 CORNER_RANGE = 0.35  # [m]
 HELD_UP_DENSITY = 1.0  # [people/m²]

@@ -1,0 +1,16 @@
+import pytest
+from sketch import Sketch
+
+
+@pytest.fixture
+def sketch(tmp_path):
+    return Sketch(tmp_path)
+
+
+@pytest.fixture(
+    params=[(0, (0, 0), 1), (37, (-113.3, 71.7), 2), (200, (500_000.4, 5_500_000.2), 3)],
+    ids=["upright", "turned", "far from the origin"],
+)
+def anywhere(tmp_path, request):
+    """A sketch in three poses, each with another seed."""
+    return Sketch(tmp_path, *request.param)

@@ -1,0 +1,74 @@
+import numpy as np
+import pytest
+from shapely import box
+
+from crowdsim.kernels import layout, step
+from crowdsim.kernels.neighbours import VIEW_RADIUS
+
+
+def test_a_lone_walker_keeps_their_speed(anywhere):
+    run = anywhere.corridor(45, 2).run(crowd=[{"positions": [[2, 1]], "go_to": "east", "speed": 1}])
+
+    [start], [end] = run.crossings(x=3)[0], run.crossings(x=43)[0]
+    assert end - start == pytest.approx(40, abs=0.3)
+
+
+@pytest.mark.parametrize("density", [0.5, 8.0], ids=["stroll", "crush"])
+def test_the_grid_finds_the_same_neighbours_as_all_pairs(sketch, density):
+    side = np.sqrt(600 / density)
+    sketch.add("ground", box(-50, -50, 90, 90)).add("zone", box(0, 0, side, side), "square")
+    simulation = sketch.simulation(crowd=[{"count": 550, "start_in": "square", "go_to": "stay"}])
+    _, xy = simulation.people()
+
+    simulation.advance(0.1)
+
+    nearness = np.maximum(1 - ((xy[:, None] - xy) ** 2).sum(axis=-1) / VIEW_RADIUS**2, 0)
+    expected = (nearness.sum(axis=1) - 1) * 2 / (np.pi * VIEW_RADIUS**2)
+    np.testing.assert_allclose(simulation.crowd.read().density, expected, atol=1e-3)
+
+
+def test_every_way_of_sharing_out_the_work_gives_the_same_step(sketch):
+    sketch.room((4, 6))
+    crowd = [{"count": 300, "start_in": "west side", "go_to": "east", "group_size": 2}]
+    ends = []
+    for threads in (step.ONE_THREAD, step.CPU_THREADS, step.GPU_THREADS):
+        simulation = sketch.simulation(crowd=crowd)
+        if simulation.device != "cpu":
+            threads = step.GPU_THREADS
+        simulation.crowd.threads = threads
+        simulation.advance(20)
+        ends.append(np.column_stack(simulation.people()))
+
+    assert 200 < len(ends[0]) < 300
+    np.testing.assert_array_equal(ends[0], ends[1])
+    np.testing.assert_array_equal(ends[0], ends[2])
+
+
+def test_standers_sleep_until_a_walker_squeezes_through(sketch):
+    sketch.corridor(20, 3).add("zone", box(8, 0, 12, 3), "audience")
+    simulation = sketch.simulation(
+        crowd=[
+            {"positions": [[1, 1.5]], "go_to": "east"},
+            {"count": 48, "start_in": "audience", "go_to": "stay"},
+        ]
+    )
+    simulation.advance(2)
+    assert (simulation.crowd.read().status[1:] == layout.ASLEEP).all()
+    before = simulation.people()[1][1:]
+
+    simulation.advance(50)
+
+    ids, after = simulation.people()
+    assert 0 not in ids
+    assert 0 < (np.linalg.norm(after - before, axis=1) > 0.02).sum() < 48
+    assert (simulation.crowd.read().status[1:] == layout.ASLEEP).all()
+
+
+@pytest.mark.parametrize("width", [1, 4])
+def test_an_exit_on_the_edge_passes_no_more_than_guidance_allows(sketch, width):
+    sketch.add("ground", box(0, 0, 14, 14), "hall").add("exit", (14, 7), "out", width=width)
+    run = sketch.run("1s", crowd=[{"count": 100 * width, "start_in": "hall", "go_to": "out"}])
+
+    times = np.sort(run.rows("left")["time"])
+    per_metre_and_minute = 60 * 80 / (times[90 * width] - times[10 * width])
+    assert 60 <= per_metre_and_minute <= 82

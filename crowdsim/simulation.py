@@ -152,10 +152,10 @@ class Simulation(Stateful):
         """Let the world act at this step, and see where everyone is."""
         if self.step in self._events:
             self._apply_events(self.step, self.step + 1)
-        newcomers = self._admit(tick) if self.step % tick == 0 else []
+        newcomers = self._admit(tick) if self.step % self._second == 0 else np.zeros(0, int)
         self._reading = self.crowd.read()
         if len(newcomers):
-            self.minds.welcome(np.asarray(newcomers), self._percepts())
+            self.minds.welcome(newcomers, self._percepts())
         self._count_heads()
 
     def _estimate(self, first_step: int) -> None:

@@ -11,7 +11,7 @@ class Stateful:
     STATE: ClassVar[tuple[str, ...]] = ()
 
     def snapshot(self) -> dict[str, NDArray]:
-        saved = {}
+        saved: dict[str, NDArray] = {}
         for name in self.STATE:
             part = getattr(self, name)
             if hasattr(part, "snapshot"):

@@ -62,8 +62,20 @@ BODIES, LEAVERS = 0, 1
 FAR = 1e30  # the travel time from where there is no way
 
 if TYPE_CHECKING:
-    Ref = Vec2 = Ints = Reals = Fields = Motion = State = Bodies = Any
-    Corners = Links = Walls = Openings = Leavers = Weights = Any
+    Ref = Any
+    Vec2 = Any
+    Ints = Any
+    Reals = Any
+    Fields = Any
+    Motion = Any
+    State = Any
+    Bodies = Any
+    Corners = Any
+    Links = Any
+    Walls = Any
+    Openings = Any
+    Leavers = Any
+    Weights = Any
 else:
 
     def _table(columns: int, kind: Any) -> Any:

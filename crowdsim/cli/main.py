@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from crowdsim.cli import check, density, export, info, new, play, run, scenes
+from crowdsim.cli import check, demo, density, export, info, new, play, run, scenes
 from crowdsim.scene import InputError
 
 app = typer.Typer(
@@ -21,6 +21,7 @@ def _commands() -> None:
     pass
 
 
+app.command()(demo.demo)
 app.command()(scenes.scenes)
 app.command()(new.new)
 app.command()(check.check)

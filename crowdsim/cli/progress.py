@@ -63,7 +63,9 @@ def run_with_progress(
             bar.update(task, completed=last - first)
     except KeyboardInterrupt:
         stopped = clock.label(simulation.time)
-        typer.echo(f"Stopped at {stopped}. {path} holds the run so far, marked incomplete.", err=True)
+        typer.echo(
+            f"Stopped at {stopped}. {path} holds the run so far, marked incomplete.", err=True
+        )
         raise typer.Exit(130) from None
     finally:
         for kind, handler in handlers.items():

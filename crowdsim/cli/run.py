@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from crowdsim.cli import options
+from crowdsim.cli.info import info
 from crowdsim.scene import InputError
 
 
@@ -41,3 +42,4 @@ def run(
             f"{len(simulation.people()[0]):,} on site."
         )
     run_with_progress(simulation, output, until=until, overwrite=overwrite)
+    info(output)

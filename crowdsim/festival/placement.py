@@ -117,7 +117,7 @@ def _around(
         points = _clear_of(points, present, APART)
         ways = shapely.shortest_line(shape.buffer(0.3).intersection(ground), shapely.points(points))
         ends = shapely.get_coordinates(ways).reshape(-1, 2, 2)
-        seen = venue.in_sight(ends[:, 0], ends[:, 1], venue.closed_at_start) if len(ends) else []
+        seen = venue.in_sight(ends[:, 0], ends[:, 1], venue.closed_at_start)
         points = points[seen | (shapely.length(ways) == 0)] if len(ends) else points[:0]
         if len(points) >= count:
             break

@@ -116,10 +116,10 @@ def _entry(venue: Venue) -> Iterator[Problem]:
         feature, pieces = scene.features[gate], venue.piece[venue.triangles_at(gate)]
         if len(entry_spots(venue, gate)) == 0:
             yield Problem(f'{feature.source}: no body fits in the gate "{feature.name}"', True)
-        elif stages and not venue.never_open[venue.opening_of[gate]]:
-            if not any(np.isin(venue.piece[venue.triangles_at(s)], pieces).any() for s in stages):
-                text = f'{feature.source}: no stage can be reached from the gate "{feature.name}"'
-                yield Problem(text, fatal=True)
+        reaches = any(np.isin(venue.piece[venue.triangles_at(s)], pieces).any() for s in stages)
+        if stages and not reaches and not venue.never_open[venue.opening_of[gate]]:
+            text = f'{feature.source}: no stage can be reached from the gate "{feature.name}"'
+            yield Problem(text, fatal=True)
     most = sum(entry_rate(venue, gate) for gate in gates) * scene.clock.duration_s
     if most < visitors:
         yield Problem(f"the gates can admit only {most:,.0f} of the {visitors:,} visitors in time")

@@ -147,8 +147,8 @@ class Minds(Stateful):
             return np.full(len(roster), np.inf, np.float32)
         last = self._lineup.end.max() if scene.sets else 0.85 * scene.clock.duration_s
         stay = 0.5 + 0.5 * self._chance.uniform("stay", roster.leader)
-        early = self._chance.uniform("early bird", roster.leader)
-        early = early < (scene.settings.arrivals.leave_early if scene.sets else 1)
+        share = scene.settings.arrivals.leave_early if scene.sets else 1
+        early = self._chance.uniform("early bird", roster.leader) < share
         linger = -2 * LINGER * np.log(self._chance.uniform("last linger", roster.leader))
         home_at = np.where(early, roster.arrival + stay * (last - roster.arrival), last + linger)
         return home_at.astype(np.float32)

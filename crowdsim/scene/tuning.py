@@ -19,7 +19,7 @@ class Movement(Table):
     new_heading: Positive = 0.4
 
     def weights(self) -> dict[str, float]:
-        """For the kernels. Headings blend per 0.1 s, so that turning does not depend on the step."""
+        """For the kernels. Headings blend per 0.1 s, whatever the step."""
         kept = self.old_heading / (self.old_heading + self.new_heading)
         rules = self.model_dump(include={"separation", "alignment", "cohesion", "target"})
         return rules | {"turn": 1 - kept ** (self.step / 0.1)}

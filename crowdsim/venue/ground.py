@@ -8,12 +8,13 @@ from numpy.typing import NDArray
 from shapely.geometry.base import BaseGeometry
 
 from crowdsim.scene import Feature, InputError, Scene
+from crowdsim.scene.settings import Kind
 from crowdsim.venue.gaps import NARROWEST_GAP, find_gaps
 from crowdsim.venue.openings import SNAP, Opening, cut_fences, cut_obstacles, opening_at
 from crowdsim.venue.shapes import lines_of, polygons_of, segments_of
 
-STALLS = ("food", "bar", "water", "toilet")
-SHOWS = ("stage", "attraction")
+STALLS: tuple[Kind, ...] = ("food", "bar", "water", "toilet")
+SHOWS: tuple[Kind, ...] = ("stage", "attraction")
 
 
 @dataclass(frozen=True)

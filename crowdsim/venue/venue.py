@@ -111,7 +111,7 @@ class Venue:
             else:
                 starts.append(self.mesh.tree.nearest(shapely.points(crowd.positions)))
         pieces = np.unique(self.piece[np.concatenate([np.zeros(0, int), *starts])])
-        return pieces if len(pieces) else np.bincount(self.piece, self.mesh.areas).argmax()[None]
+        return pieces if len(pieces) else np.argsort(np.bincount(self.piece, self.mesh.areas))[-1:]
 
     @cached_property
     def public(self) -> BaseGeometry:

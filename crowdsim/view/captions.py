@@ -36,10 +36,18 @@ def add_text(
 
 
 def now_playing(header: Header, time: float) -> list[tuple[str, str]]:
-    """Stage and act for each set under way, stages proper before other places."""
+    """Place and act for each set under way, stages first. Then what idle stages have next."""
     stages = {shape.name for shape in header.site.shapes if shape.kind == "stage"}
-    on = [(s.stage, s.act) for s in header.sets if s.start_s <= time < s.end_s]
-    return sorted(on, key=lambda billing: (billing[0] not in stages, billing[0]))
+    playing = {(s.stage, s.act) for s in header.sets if s.start_s <= time < s.end_s}
+    lines = sorted(playing, key=lambda line: (line[0] not in stages, line))
+    idle = stages - {stage for stage, _ in lines}
+    for coming in sorted((s for s in header.sets if s.start_s > time), key=lambda s: s.start_s):
+        if coming.stage in idle:
+            idle.remove(coming.stage)
+            start = header.clock.label(coming.start_s)
+            start = start if header.clock.start is None else start.removesuffix(":00")
+            lines.append((coming.stage, f"next, at {start}: {coming.act}"))
+    return lines
 
 
 class Panel:

@@ -93,7 +93,7 @@ def _save_picture(density: DensityMap, recording: Recording, path: Path) -> None
     shapes = legend.named_shapes(site)[:_MOST_NAMES]
     for shape in shapes:
         if symbol := legend.PLACES.get(shape.kind):
-            size = 9 if shape.kind == "stage" else 4
+            size = 6.5 if shape.kind == "stage" else 3.5
             spot = legend.anchor(shape)
             sheet.axes.plot(*spot, "k", marker=symbol.marker, ms=size, mec="w", mew=0.5, zorder=9)
     _keep_names_off_crowds(sheet, density)

@@ -61,7 +61,14 @@ _LONGEST_NAME = 32
 
 def named_shapes(site: SiteMap) -> list[Shape]:
     """The shapes whose names are worth showing, the most important first."""
-    shapes = [shape for shape in site.shapes if shape.kind in _NAMING_ORDER]
+    stages = [shapely.Point(anchor(shape)) for shape in site.shapes if shape.kind == "stage"]
+    shapes = [
+        shape
+        for shape in site.shapes
+        if shape.kind in _NAMING_ORDER
+        # A tent with a stage in it goes by the stage's name.
+        and not (shape.kind == "tent" and shapely.intersects(shape.geometry, stages).any())
+    ]
     return sorted(shapes, key=lambda shape: (_NAMING_ORDER.index(shape.kind), -shape.geometry.area))
 
 

@@ -47,4 +47,4 @@ class People:
         cloud = pv.PolyData(points)
         cloud.point_data.set_scalars(rgb, "rgb")
         (self._figures if close else self._dots).SetInputDataObject(cloud)
-        dots.GetProperty().SetPointSize(max(_LEAST_DOT, _SHOULDERS * pixels_per_metre))
+        dots.GetProperty().SetPointSize(max(_LEAST_DOT, 2 + _SHOULDERS * pixels_per_metre))

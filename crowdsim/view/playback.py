@@ -73,6 +73,17 @@ class Playback:
         camera.parallel_scale = view / 2
         self._renderer.camera_set = True
 
+    def zoom(self, factor: float, towards: tuple[int, int]) -> None:
+        """Magnify, keeping the ground under this pixel of the window where it is."""
+        camera = self._renderer.camera
+        focus = np.array(camera.focal_point)
+        here, east, north = self._pixels(focus[:2] + np.array([(0, 0), (1, 0), (0, 1)]))
+        offset = np.subtract(towards, self._renderer.GetOrigin()) - here
+        ground = np.linalg.lstsq(np.column_stack([east - here, north - here]), offset, 0.05)[0]
+        move = np.array([*ground, 0]) * (1 - 1 / factor)
+        camera.position, camera.focal_point = tuple(camera.position + move), tuple(focus + move)
+        camera.parallel_scale /= factor
+
     def seek(self, time: float) -> None:
         """Go to a time. `compose` then brings the picture up to date."""
         self.moment = self._timeline.at(time)

@@ -59,8 +59,8 @@ def add_scenery(plotter: pv.Plotter, site: SiteMap, origin: np.ndarray) -> None:
         colour = _muted(symbol.colour)
         if kind not in ("gate", "exit"):
             block(solid, _STAGE if kind == "stage" else _STALL, colour)
-        reach = np.where(shapely.area(places) > 0, 0, 0.3)
-        reach[shapely.get_dimensions(places) == 0] = 0.8
+        reach = np.where(shapely.area(places) > 0, 0, max(0.3, np.sqrt(walkable.area) / 300))
+        reach[shapely.get_dimensions(places) == 0] *= 2
         add(_floor(shapely.buffer(places, reach, cap_style="square"), 4 * _LAYER), colour)
 
 

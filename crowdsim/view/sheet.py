@@ -21,7 +21,7 @@ from crowdsim.view import legend
 
 DPI = 150
 # Inches.
-_MAP_WIDTH, _MAP_HEIGHT = 10.5, 9.0
+_MAP_WIDTH, _MAP_HEIGHT = 10.5, 11.5
 _LEAST_WIDTH, _LEAST_HEIGHT = 7.0, 4.2
 _LEFT, _RIGHT, _BOTTOM, _TITLE, _LINE = 1.05, 2.0, 0.65, 0.55, 0.2
 

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 SPEEDS = (0.1, 0.25, 0.5, 1, 2, 5, 10, 30, 60, 120, 300, 600, 1800)
 _TICK_MS = 25
+_ZOOM = 1.25  # for each click of the wheel
 _SKIP_S = 5.0  # of viewing, at the present speed
 _HELP = (
     "Space pause   ↑ ↓ speed   ← → skip   C colours   R whole view   Q quit   "
@@ -91,7 +92,7 @@ class _Controls:
         self._dragging = False
         self._drawn: tuple[Any, ...] = ()
         self._ticked = time.monotonic()
-        playback.plotter.enable_terrain_style(mouse_wheel_zooms=True, shift_pans=True)
+        self._add_mouse()
         self._add_keys()
         self._slider = self._add_slider()
 
@@ -104,6 +105,18 @@ class _Controls:
         plotter.iren.add_observer("TimerEvent", lambda *_: self._tick())
         plotter.iren.create_timer(_TICK_MS)
         plotter.show()
+
+    def _add_mouse(self) -> None:
+        plotter: Any = self._playback.plotter
+        plotter.enable_terrain_style(mouse_wheel_zooms=False, shift_pans=True)
+
+        def zoom(_: Any, event: str) -> None:
+            factor = _ZOOM if event == "MouseWheelForwardEvent" else 1 / _ZOOM
+            self._playback.zoom(factor, plotter.iren.get_event_position())
+            self._drawn = ()
+
+        for event in "MouseWheelForwardEvent", "MouseWheelBackwardEvent":
+            plotter.iren.add_observer(event, zoom)
 
     def _add_keys(self) -> None:
         plotter: Any = self._playback.plotter

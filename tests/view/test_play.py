@@ -96,7 +96,7 @@ def test_colourings_tell_speeds_and_groups_apart(tmp_path):
     assert a == b != c == d != alone == dict(group.key)["alone"]
 
 
-def test_the_panel_lists_only_what_is_on(gl):
+def test_the_panel_lists_what_is_on_or_next(gl):
     from crowdsim.view.captions import now_playing
 
     sets = (
@@ -105,6 +105,7 @@ def test_the_panel_lists_only_what_is_on(gl):
         Billing("Main", "B", 30, 60),
     )
     assert now_playing(make_header(sets=sets), 30) == [("Main", "B"), ("Bar", "Quiz")]
+    assert now_playing(make_header(sets=sets), -1) == [("Main", "next, at 21:00: A")]
 
 
 def test_the_transport_pauses_at_the_end_and_plays_again():

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from crowdsim.kernels.crowd import Reading
 from crowdsim.recording import Billing, Header, Recorder, Shape, SiteMap
-from crowdsim.scene.roster import Roster
+from crowdsim.scene.roster import MOBILITIES, Roster
 from crowdsim.venue.shapes import lines_of
 from crowdsim.venue.venue import Venue
 
@@ -65,6 +65,7 @@ class Chronicle:
             group=roster.leader[ids],
             speed=roster.speed[ids],
             radius=roster.radius[ids],
+            mobility=np.array(MOBILITIES)[roster.mobility[ids]],
         )
         self._event("entered", ids, steps, reading, roster.gate[ids] if by_gate else -1)
 

@@ -12,7 +12,6 @@ from crowdsim.festival.census import Census
 from crowdsim.festival.enrolment import enrol
 from crowdsim.festival.gates import Gates
 from crowdsim.festival.placement import place_crowds
-from crowdsim.festival.population import POPULATIONS
 from crowdsim.festival.problems import refuse_spoilt
 from crowdsim.festival.programme import lineup_of
 from crowdsim.kernels import device as devices
@@ -39,7 +38,10 @@ class Simulation(Stateful):
 
     STATE = ("routes", "crowd", "gates", "minds", "census")
 
-    def __init__(self, scene: Scene, *, device: str = "auto", start: Time = 0) -> None:
+    def __init__(
+        self, scene: Scene, *, device: str = "auto", start: Time = 0, venue: Venue | None = None
+    ) -> None:
+        """`venue` saves laying out the site again, if it is that of a scene with the same plan."""
         self.scene, self._dt = scene, scene.settings.movement.step
         self._second = round(1 / self._dt)  # steps per tick of the minds
         self._per_frame = round(scene.settings.record.interval / self._dt)
@@ -49,10 +51,10 @@ class Simulation(Stateful):
         except devices.DeviceError as error:
             raise InputError(str(error)) from None
 
-        self.venue = Venue(scene)
+        self.venue = Venue(scene) if venue is None else venue.for_scene(scene)
         self.warnings = refuse_spoilt(self.venue)
         self.roster = enrol(self.venue)
-        self.routes = Routes(self.venue, POPULATIONS[scene.settings.population].exit_flow)
+        self.routes = Routes(self.venue, scene.settings.population.exit_flow)
         self.crowd = Crowd(self.routes.terrain, scene.settings.movement.weights(), self._dt)
         self.crowd.expect(len(self.roster))
         self.gates = Gates(self.venue, self.roster)
@@ -208,8 +210,8 @@ class Simulation(Stateful):
         roster, span = self.roster, steps * self._dt
         turn = np.round(roster.arrival[: len(self._starts)] / self._dt)
         due = np.flatnonzero((turn >= self.step) & (turn < self.step + steps))
-        has_rate = np.array([c.rate is not None for c in self.scene.settings.crowd], bool)
-        at_once = ~has_rate[roster.crowd[due]]
+        in_turn = np.array([c.takes_turns for c in self.scene.settings.crowd], bool)
+        at_once = ~in_turn[roster.crowd[due]]
         entries = [
             (ids, self._starts[ids], self._start_triangles[ids], roster.arrival[ids], waits)
             for ids, waits in ((due[at_once], False), (due[~at_once], True))

@@ -6,7 +6,7 @@ from scipy.optimize import brentq
 from scipy.special import betaincinv, factorial
 
 from crowdsim.festival.gates import entry_rate
-from crowdsim.festival.population import POPULATIONS
+from crowdsim.festival.population import draw_bodies
 from crowdsim.randomness import Chance
 from crowdsim.scene import Scene
 from crowdsim.scene.roster import Roster
@@ -14,7 +14,6 @@ from crowdsim.venue.venue import Venue
 
 LARGEST_GROUP = 8
 SLOWING_PER_FRIEND = 0.04  # Moussaïd and others, 2010 [m/s]
-SLOWEST = 0.3  # [m/s]
 ARRIVAL_SHAPE = (2.5, 5.0)  # a beta curve; over a 12-hour day, 28% come in the peak hour
 ARRIVAL_SPAN = 0.7  # the share of the day over which visitors arrive
 
@@ -32,22 +31,21 @@ def head_counts(scene: Scene) -> tuple[list[int], int]:
 
 def enrol(venue: Venue) -> Roster:
     settings = venue.scene.settings
-    chance, population = Chance(settings.seed), POPULATIONS[settings.population]
+    chance = Chance(settings.seed)
     counts, visitors = head_counts(venue.scene)
     crowd = np.repeat([*range(len(counts)), -1], [*counts, visitors])
     ids = np.arange(len(crowd))
     firsts = np.cumsum([0, *counts])
 
     leader, arrival = ids.copy(), np.zeros(len(ids))
-    mean, sd = np.full(len(ids), population.speed), np.full(len(ids), population.speed_sd)
     for number, table in enumerate(settings.crowd):
         own = crowd == number
         turn = np.arange(counts[number])
         leader[own] -= turn % table.group_size
         if table.rate is not None:
             arrival[own] = turn / table.rate
-        if table.speed is not None:
-            mean[own], sd[own] = table.speed.mean, table.speed.sd
+        if table.times is not None:
+            arrival[own] = table.times
 
     gate, coming = np.full(len(ids), -1), crowd < 0
     if visitors:
@@ -58,17 +56,14 @@ def enrol(venue: Venue) -> Roster:
         gate[coming] = gates[chance.among(_gate_shares(venue, gates), "gate", group)]
 
     size = np.bincount(leader, minlength=len(ids))[leader]
-    speed = mean + sd * np.clip(chance.normal("speed", leader), -2.5, 2.5)
-    speed -= SLOWING_PER_FRIEND * (size - 1) * coming
+    bodies = draw_bodies(settings, crowd, leader, SLOWING_PER_FRIEND * (size - 1) * coming)
     return Roster(
         leader=leader,
         group_size=size,
         crowd=crowd,
         gate=gate,
         arrival=arrival,
-        speed=np.maximum(speed, np.minimum(mean, SLOWEST)),
-        radius=np.full(len(ids), population.radius),
-        time_gap=np.full(len(ids), population.time_gap),
+        **bodies._asdict(),
     )
 
 

@@ -38,7 +38,7 @@ def place_crowds(venue: Venue, roster: Roster) -> tuple[NDArray[np.float64], NDA
                 position[ids] = _scattered(venue, table, len(ids), present, chance, number)
         except InputError as error:
             raise InputError(f"{venue.scene.path}, crowd {number + 1}: {error}") from None
-        if table.rate is None:
+        if not table.takes_turns:
             present = np.concatenate([present, position[ids]])
     return position, venue.mesh.locate(position)
 
@@ -52,7 +52,7 @@ def _as_given(venue: Venue, table: Crowd, count: int, present: NDArray) -> NDArr
         raise InputError(f"the position at {venue.describe(x, y)} is not on walkable ground")
     given[off] = shapely.get_coordinates(ways_in)[::2]
     points = given[np.arange(count) % len(given)]
-    if table.rate is not None:  # they take turns
+    if table.takes_turns:  # they take turns
         return points
 
     everyone = np.concatenate([present, points])
@@ -71,9 +71,9 @@ def _scattered(
     venue: Venue, table: Crowd, count: int, present: NDArray, chance: Chance, number: int
 ) -> NDArray:
     feature = venue.scene.feature(table.start_in or "")
-    if table.rate is not None:
+    if table.takes_turns:
         present = np.empty((0, 2))
-    needed = count if table.rate is None else 1
+    needed = 1 if table.takes_turns else count
     if feature.geometry.area == 0 or is_solid(feature):
         room = max(needed, int(feature.geometry.length / APART), 3)
         points = _around(venue, feature.geometry, room, present, needed)
@@ -97,7 +97,7 @@ def _scattered(
             )
     order = np.argsort(chance.uniform("start order", number, np.arange(len(points))))
     points = points[order[np.arange(count) % len(points)]]
-    if table.rate is not None:
+    if table.takes_turns:
         return points
     # Back and forth in bands, so that friends, who have consecutive ids, start together.
     band = points[:, 1] // 2

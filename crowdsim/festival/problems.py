@@ -97,7 +97,7 @@ def _entry(venue: Venue) -> Iterator[Problem]:
     counts, visitors = head_counts(scene)
     people, area = sum(counts) + visitors, venue.public.buffer(0.08).area
     staying = visitors + sum(
-        n for n, c in zip(counts, scene.settings.crowd, strict=True) if not c.rate
+        n for n, c in zip(counts, scene.settings.crowd, strict=True) if not c.takes_turns
     )
     if people == 0:
         yield Problem("nobody comes: set `visitors`, or add a [[crowd]]")

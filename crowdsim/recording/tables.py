@@ -54,6 +54,7 @@ TABLES: dict[str, tuple[Column, ...]] = {
         Column("group", "<i4", "shared by people who came together; -1: none", -1),
         Column("speed", "<f4", "preferred walking speed [m/s]", np.nan),
         Column("radius", "<f4", "body radius [m]", np.nan),
+        Column("mobility", labels("walking", "slow", "wheelchair"), "how they move", "walking"),
     ),
     "events": (
         TIME,

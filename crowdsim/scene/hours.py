@@ -54,6 +54,7 @@ def settle_clock(
         if settings.visitors and sum(crowd.share or 0 for crowd in settings.crowd) < 1:
             raise InputError('visitors need hours to come in: give an end, or duration = "3h"')
         entering = [(c.count or len(c.positions or ())) / c.rate for c in settings.crowd if c.rate]
+        entering += [max(c.times) for c in settings.crowd if c.times]
         duration = DEFAULT_DURATION_S + round(max(entering, default=0))
         remarks.notes.append(
             f"With no end or duration, the run stops when the site is empty, or after "

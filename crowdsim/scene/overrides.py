@@ -16,6 +16,7 @@ _ALTERNATIVES = [
     {"end", "duration"},
     {"count", "share"},
     {"start_in", "positions"},
+    {"rate", "times"},
     {"point", "line", "polygon", "at"},
 ]
 
@@ -67,7 +68,8 @@ def _assign(node: Any, path: list[str], value: Any) -> None:
     elif not isinstance(node, dict):
         raise InputError(f"{node!r} is a plain value, with no {key!r} inside it")
     elif rest:
-        node.setdefault(key, empty)
+        if isinstance(node.setdefault(key, empty), str) and key == "population":
+            node[key] = {"like": node[key]}
     else:
         for keys in _ALTERNATIVES:
             for other in keys - {key} if key in keys else ():

@@ -1,6 +1,7 @@
 """Ties the names and times in crowds, events and sets to the plan and the clock."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 import shapely
 
@@ -12,6 +13,7 @@ from crowdsim.scene.localtime import DAWN, Calendar
 from crowdsim.scene.model import Event, Set
 from crowdsim.scene.names import fold, listing, nearest, suggestion
 from crowdsim.scene.plan import PRECEDENCE, Plan
+from crowdsim.scene.populations import resolve_population
 from crowdsim.scene.settings import Crowd, Kind, Settings
 from crowdsim.scene.stages import place_stage
 from crowdsim.scene.timetable import Performance
@@ -88,6 +90,19 @@ def resolve_sets(
         )
         for each in kept
     )
+
+
+def resolve_populations(settings: Settings, folder: Path) -> Settings:
+    """The settings, with every value of the scene's and the crowds' populations filled in."""
+    with located("population"):
+        usual = resolve_population(settings.population, folder)
+    crowds = list(settings.crowd)
+    for index, crowd in enumerate(crowds):
+        if crowd.population is not None:
+            with located(f"crowd.{index}.population"):
+                own = resolve_population(crowd.population, folder, usual)
+            crowds[index] = crowd.model_copy(update={"population": own})
+    return settings.model_copy(update={"population": usual, "crowd": tuple(crowds)})
 
 
 def resolve_crowds(settings: Settings, plan: Plan) -> tuple[Crowd, ...]:

@@ -5,6 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+MOBILITIES = ("walking", "slow", "wheelchair")
+WALKING, SLOW, WHEELCHAIR = range(3)
+
 
 @dataclass(frozen=True)
 class Roster:
@@ -18,6 +21,9 @@ class Roster:
     speed: NDArray[np.float64]  # free [m/s]
     radius: NDArray[np.float64]  # [m]
     time_gap: NDArray[np.float64]  # [s]
+    room: NDArray[np.float64]  # in which they stop walking [m²]
+    push: NDArray[np.float64]  # the share of both that they give up at a bottleneck
+    mobility: NDArray[np.int8]  # among `MOBILITIES`
 
     def __len__(self) -> int:
         return len(self.leader)

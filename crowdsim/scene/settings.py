@@ -6,6 +6,7 @@ from pydantic import AliasChoices, BeforeValidator, ConfigDict, Field, model_val
 
 from crowdsim.scene.limits import MAX_DURATION_S, MAX_VISITORS
 from crowdsim.scene.names import fold
+from crowdsim.scene.populations import Population
 from crowdsim.scene.stamps import DateOrder
 from crowdsim.scene.table import Positive, Share, Table, Weight
 from crowdsim.scene.tuning import Minds, Movement
@@ -122,7 +123,9 @@ class Crowd(Table):
         tuple[str, ...] | Literal["stay", "wander"] | None, BeforeValidator(_destinations)
     ] = None
     speed: Annotated[Speed, BeforeValidator(_speed)] | None = None
+    population: Population | None = None  # instead of the scene's
     rate: Positive | None = None  # [people/s]
+    times: tuple[Weight, ...] | None = None  # instead of `rate`: when each one enters [s]
     group_size: Annotated[int, Field(ge=1, le=8)] = 1
 
     @model_validator(mode="after")
@@ -133,7 +136,18 @@ class Crowd(Table):
             raise ValueError("give either count or share, not both")
         if self.count is None and self.share is None and not self.positions:
             raise ValueError("count is missing")
+        if self.times is not None:
+            if self.rate is not None or self.share is not None:
+                raise ValueError("times cannot be given together with rate or share")
+            people = len(self.positions or ()) if self.count is None else self.count
+            if len(self.times) != people:
+                raise ValueError(f"there are {len(self.times)} times for {people} people")
         return self
+
+    @property
+    def takes_turns(self) -> bool:
+        """Whether they enter one by one, each once their spot is free."""
+        return self.rate is not None or self.times is not None
 
 
 class Order(Table):
@@ -175,7 +189,7 @@ class Settings(Table):
     duration: Duration | None = None  # [s]
     visitors: People = 0
     seed: Annotated[int, Field(ge=0, lt=2**32)] = 1
-    population: Literal["festival", "laboratory"] = "festival"
+    population: Population = Population()
     kinds: dict[str, Selectors] = Field(default_factory=dict)
     places: dict[str, Place] = Field(default_factory=dict)
     crowd: Annotated[tuple[Crowd, ...], BeforeValidator(_listed)] = ()

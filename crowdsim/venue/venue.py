@@ -1,5 +1,6 @@
 """The site as the simulation sees it. Nothing in it changes during a run."""
 
+from copy import copy
 from functools import cached_property
 
 import numpy as np
@@ -49,6 +50,12 @@ class Venue:
         self.corners = _jutting_corners(self._domain)
         self.mesh = self._build_mesh()
         self._places: dict[int, Place] = {}
+
+    def for_scene(self, scene: Scene) -> "Venue":
+        """The same site, for a scene that differs only in its seed and in how people walk."""
+        twin = copy(self)
+        twin.scene = scene
+        return twin
 
     def of_kind(self, *kinds: str) -> list[int]:
         return [k for k, feature in enumerate(self.scene.features) if feature.kind in kinds]

@@ -49,10 +49,10 @@ def test_a_window_of_tracks_in_a_national_grid(tmp_path):
 def test_visitors_say_when_and_where_they_came_and_went(tmp_path):
     path = write_recording(tmp_path / "a.h5", TRACKS)
     assert exported(path, "--table", "visitors") == [
-        ["id", "group", "speed", "radius", "arrived", "left", "entered_by", "left_by"],
-        ["0", "0", "1.34", "0.17", "0", "", "", ""],
-        ["1", "0", "1.34", "0.17", "2", "", "west gate", ""],
-        ["2", "1", "1.34", "0.17", "0", "1", "", "east exit"],
+        ["id", "group", "speed", "radius", "mobility", "arrived", "left", "entered_by", "left_by"],
+        ["0", "0", "1.34", "0.17", "walking", "0", "", "", ""],
+        ["1", "0", "1.34", "0.17", "walking", "2", "", "west gate", ""],
+        ["2", "1", "1.34", "0.17", "walking", "0", "1", "", "east exit"],
     ]
     for window, ids in [(["--from", "2s"], ["0", "1"]), (["--until", "1s"], ["0", "2"])]:
         assert [row[0] for row in exported(path, "--table", "visitors", *window)[1:]] == ids

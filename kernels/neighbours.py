@@ -1,10 +1,15 @@
-"""What a person makes of those around them: contact, the free gap, separation and alignment."""
+"""What a person makes of those around them: contact, the free gap, separation and alignment.
+
+Most of a step is spent here. The rules have no branches (`ti.select`, `&` and `|` stand for `if`,
+`and` and `or`), write to no table and only add to sums, so that a CPU applies them to eight
+neighbours at once. A rule that breaks this makes the step twice as slow.
+"""
 
 from crowdsim.kernels import layout as at
 from crowdsim.kernels.device import ti
-from crowdsim.kernels.grid import row_of_bodies, wrapped
+from crowdsim.kernels.grid import row_of_bodies
 from crowdsim.kernels.layout import Ref, Vec2
-from crowdsim.kernels.plane import left_of, pair
+from crowdsim.kernels.plane import at_least, at_most, left_of, pair
 from crowdsim.kernels.walls import wall_between
 
 VIEW_RADIUS = 1.35  # of the disc in which a walker heeds others [m]
@@ -15,6 +20,9 @@ PERSONAL_SPACE = 0.3  # [m]
 FORESIGHT = 1.2  # [s]
 KEEP_RIGHT = 0.03  # settles which way two people who meet head-on step aside [m]
 TOUCH = 0.02  # the overlap that wakes a sleeper [m]
+
+BATCH = 48  # neighbours listed at a time; any number are heeded
+LANES = 8  # neighbours that a CPU takes at once
 
 Surroundings = ti.types.struct(
     speed=ti.f32,  # that the free gap allows [m/s]
@@ -27,46 +35,86 @@ Surroundings = ti.types.struct(
 
 
 @ti.func
-def _contact(seen: Ref, people: Ref, me: Ref, other: Ref, towards: Vec2, overlap: float):
-    """Project an overlap apart. Someone who stands gives way to a walker."""
-    share = 0.5
-    if me[at.BODY_STATUS] == at.WALKING and other[at.BODY_STATUS] != at.WALKING:
-        share = 0.25
-    elif me[at.BODY_STATUS] != at.WALKING and other[at.BODY_STATUS] == at.WALKING:
-        share = 0.75
-    seen.push -= share * overlap * towards
-    seen.overlap = ti.max(seen.overlap, overlap)
-    if other[at.BODY_STATUS] == at.ASLEEP and overlap > TOUCH and me[at.SPEED] > 0:
-        people.state[int(other[at.BODY_SLOT])][at.TOUCHED] = 1
+def _share_of_overlap(me: Ref, other: Ref):
+    """How much of an overlap one makes good. Someone who stands gives way to a walker."""
+    mine = ti.select(me[at.BODY_STATUS] == at.WALKING, 0.25, 0.5)
+    return mine + ti.select(other[at.BODY_STATUS] == at.WALKING, 0.25, 0.0)
 
 
 @ti.func
 def _speed_behind(me: Ref, other: Ref, offset: Vec2, gap: float, time_gap: float):
     """People wait behind those going their way; of two in each other's way, the one behind."""
     heading, theirs = pair(me, at.HEADING_X), pair(other, at.HEADING_X)
-    speed = ti.max(gap, 0.0) / time_gap
-    follows = heading.dot(theirs) > 0 and offset.dot(heading + theirs) > 0
-    waits = other[at.BODY_STATUS] == at.AT_EXIT or (other[at.BODY_STATUS] == at.WALKING and follows)
-    if not waits:
-        speed = ti.max(speed, SQUEEZE_SPEED)
-    return speed
+    follows = (heading.dot(theirs) > 0) & (offset.dot(heading + theirs) > 0)
+    status = other[at.BODY_STATUS]
+    waits = (status == at.AT_EXIT) | ((status == at.WALKING) & follows)
+    return at_least(gap * (1 / time_gap), ti.select(waits, 0.0, SQUEEZE_SPEED))
 
 
 @ti.func
 def _sidestep(other: Ref, offset: Vec2, gap: float, bodies: float, way: Vec2, free_speed: float):
     """The urge to step left, away from where the other is and from where they will be."""
     left = left_of(way)
-    urge = -0.5 * ti.max(1 - gap / PERSONAL_SPACE, 0.0) ** 2 * offset.dot(left) / (gap + bodies)
+    crowding = at_least(1 - gap / PERSONAL_SPACE, 0.0) ** 2
+    now = 0.5 * crowding * offset.dot(left) * (1 / (gap + bodies))
     closing = free_speed * way - other[at.SPEED] * pair(other, at.HEADING_X)
-    approach = offset.dot(closing)
-    if approach > 0:
-        time = approach / (closing.norm_sqr() + 1e-4)
-        miss = offset - time * closing
-        threat = 1 - miss.norm() / (bodies + PASSING_ROOM)
-        if threat > 0:
-            side = ti.math.clamp((miss.dot(left) + KEEP_RIGHT) / KEEP_RIGHT, -1.0, 1.0)
-            urge -= side * threat / (1 + (time / FORESIGHT) ** 2)
-    return urge
+    time = offset.dot(closing) / (closing.norm_sqr() + 1e-4)
+    miss = offset - time * closing
+    threat = at_least(1 - miss.norm() / (bodies + PASSING_ROOM), 0.0)
+    side = at_most(at_least(1 + miss.dot(left) / KEEP_RIGHT, -1.0), 1.0)
+    return -now - ti.select(time > 0, side * threat / (1 + (time / FORESIGHT) ** 2), 0.0)
+
+
+@ti.func
+def _heed(
+    seen: Ref, me: Ref, other: Ref, centre: Vec2, way: Vec2, free_speed: float, time_gap: float
+):  # fmt: skip
+    """Add one neighbour to the sums, and return the speed that they allow and the overlap.
+
+    Oneself counts for nothing, and so can fill up a batch.
+    """
+    real = (other[at.BODY_SLOT] != me[at.BODY_SLOT]) & (other[at.BODY_STATUS] != at.WAITING)
+    offset = _offset(me, other)
+    distance = offset.norm()
+    bodies = me[at.RADIUS] + other[at.RADIUS]
+    gap = distance - bodies
+    nearness = ti.select(real, 1 - (pair(other, at.X) - centre).norm_sqr() / VIEW_RADIUS**2, 0.0)
+    seen.density += nearness
+
+    overlap = ti.select(real, at_least(-gap, 0.0), 0.0)
+    seen.push -= _share_of_overlap(me, other) * overlap * (1 / distance) * offset
+
+    heading, theirs = pair(me, at.HEADING_X), pair(other, at.HEADING_X)
+    in_the_way = real & (offset.dot(heading) > 0) & (ti.abs(heading.cross(offset)) < bodies)
+    speed = _speed_behind(me, other, offset, gap, time_gap)
+
+    seen.separation += ti.select(real, _sidestep(other, offset, gap, bodies, way, free_speed), 0.0)
+    kinship = ti.select(other[at.BODY_STATUS] == at.WALKING, at_least(theirs.dot(way), 0.0), 0.0)
+    seen.alignment += nearness * kinship * theirs
+    return ti.select(in_the_way, speed, free_speed), overlap
+
+
+@ti.func
+def _bits(value: float):
+    """In the order of the values, unless negative. LLVM vectorises the least of integers only."""
+    return ti.bit_cast(value, ti.i32)
+
+
+@ti.func
+def _offset(me: Ref, other: Ref):
+    """From oneself to the other. Two on one spot part along a line that both agree on."""
+    offset = pair(other, at.X) - pair(me, at.X)
+    slant = (int(me[at.BODY_SLOT] + other[at.BODY_SLOT]) * 19 & 31) / 8 - 2
+    apart = ti.select(other[at.BODY_SLOT] > me[at.BODY_SLOT], 1e-4, -1e-4) * Vec2(slant, 1.0)
+    return ti.select(offset.norm_sqr() < 1e-8, apart, offset)
+
+
+@ti.func
+def _wake_if_touched(people: Ref, me: Ref, other: Ref):
+    reach = me[at.RADIUS] + other[at.RADIUS] - TOUCH
+    touches = (pair(other, at.X) - pair(me, at.X)).norm_sqr() < reach**2
+    if touches & (other[at.BODY_STATUS] == at.ASLEEP):
+        people.state[int(other[at.BODY_SLOT])][at.TOUCHED] = 1
 
 
 @ti.func
@@ -75,48 +123,48 @@ def look_around(
 ):  # fmt: skip
     """Sum up the neighbours of one body, which wants to go along the unit vector `way`."""
     me = grid.bodies[index]
-    slot = int(me[at.BODY_SLOT])
-    position, heading = pair(me, at.X), pair(me, at.HEADING_X)
-    walking = me[at.BODY_STATUS] == at.WALKING
+    slot, position = int(me[at.BODY_SLOT]), pair(me, at.X)
     free_speed, time_gap = people.motion[slot][at.FREE_SPEED], people.motion[slot][at.TIME_GAP]
-    triangle = people.state[slot][at.TRIANGLE]
-    centre = position + ti.select(walking, VIEW_AHEAD, 0.0) * heading
+    ahead = ti.select(me[at.BODY_STATUS] == at.WALKING, VIEW_AHEAD, 0.0)
+    centre = position + ahead * pair(me, at.HEADING_X)
     low, high = ti.floor(centre - VIEW_RADIUS, int), ti.floor(centre + VIEW_RADIUS, int)
     count = grid.counters[at.BODIES]
 
-    seen = Surroundings(speed=free_speed)
-    for row in range(low.y, high.y + 1):
-        first, end = row_of_bodies(grid, row, low.x, high.x)
-        for candidate in range(first, end):
-            neighbour = wrapped(candidate, count)
-            other = grid.bodies[neighbour]
-            nearness = 1 - (pair(other, at.X) - centre).norm_sqr() / VIEW_RADIUS**2
-            if nearness <= 0:
-                continue
-            if neighbour == index or other[at.BODY_STATUS] == at.WAITING:
-                continue
-            offset = pair(other, at.X) - position
-            distance = offset.norm()
-            if distance > nearest_wall:
-                if wall_between(ground, triangle, position, pair(other, at.X)):
-                    continue
-            if distance < 1e-4:  # two on one spot part along a line that both agree on
-                angle = 2.4 * (me[at.BODY_SLOT] + other[at.BODY_SLOT])
-                distance = 1e-4
-                offset = ti.select(neighbour > index, distance, -distance) * Vec2(
-                    ti.cos(angle), ti.sin(angle)
-                )
-            seen.density += nearness
-            bodies = me[at.RADIUS] + other[at.RADIUS]
-            gap = distance - bodies
-            if gap < 0:
-                _contact(seen, people, me, other, offset / distance, -gap)
-            if walking:
-                if offset.dot(heading) > 0 and ti.abs(heading.cross(offset)) < bodies:
-                    seen.speed = ti.min(seen.speed, _speed_behind(me, other, offset, gap, time_gap))
-                seen.separation += _sidestep(other, offset, gap, bodies, way, free_speed)
-                if other[at.BODY_STATUS] == at.WALKING:
-                    theirs = pair(other, at.HEADING_X)
-                    seen.alignment += nearness * ti.max(theirs.dot(way), 0.0) * theirs
+    seen, slowest, deepest = Surroundings(), _bits(free_speed), 0
+    batch = ti.Vector([0] * (BATCH + LANES))
+    row, first, end = low.y, 0, 0
+    while (row <= high.y) | (first < end):
+        listed = 0
+        while ((row <= high.y) | (first < end)) & (listed < BATCH):
+            if first == end:
+                first, end = row_of_bodies(grid, row, low.x, high.x)
+                row += 1
+            if first >= count:  # the row wraps round the table
+                first, end = first - count, end - count
+            stop = ti.min(end, count, first + BATCH - listed)
+            for candidate in range(first, stop):
+                batch[listed] = candidate
+                to_centre = pair(grid.bodies[candidate], at.X) - centre
+                listed += ti.select(to_centre.norm_sqr() < VIEW_RADIUS**2, 1, 0)
+            first = stop
+
+        if nearest_wall < VIEW_AHEAD + VIEW_RADIUS:
+            for k in range(listed):
+                there = pair(grid.bodies[batch[k]], at.X)
+                if (there - position).norm_sqr() > nearest_wall**2:
+                    if wall_between(ground, people.state[slot][at.TRIANGLE], position, there):
+                        batch[k] = index
+
+        for k in range(LANES):
+            batch[listed + k] = index
+        for k in range((listed + LANES - 1) & -LANES):
+            other = grid.bodies[batch[k]]
+            speed, overlap = _heed(seen, me, other, centre, way, free_speed, time_gap)
+            slowest, deepest = ti.min(slowest, _bits(speed)), ti.max(deepest, _bits(overlap))
+
+        if (deepest > _bits(TOUCH)) & (me[at.SPEED] > 0):
+            for k in range(listed):
+                _wake_if_touched(people, me, grid.bodies[batch[k]])
+    seen.speed, seen.overlap = ti.bit_cast(slowest, ti.f32), ti.bit_cast(deepest, ti.f32)
     seen.density *= 2 / (ti.math.pi * VIEW_RADIUS**2)
     return seen

@@ -11,6 +11,17 @@ def pair(row: Ref, column: Ref):
 
 
 @ti.func
+def at_least(value: float, least: float):
+    """`ti.max` in one instruction: that spends two more on NaN."""
+    return ti.select(value > least, value, least)
+
+
+@ti.func
+def at_most(value: float, most: float):
+    return ti.select(value < most, value, most)
+
+
+@ti.func
 def left_of(direction: Vec2):
     return Vec2(-direction.y, direction.x)
 

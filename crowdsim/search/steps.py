@@ -13,6 +13,11 @@ Estimate = Callable[[Tree, Node], float]
 Propagate = Callable[[Node, float], None]
 
 
+def always(tree: Tree, node: Node) -> bool:
+    """Keep every path. Where moves can be undone, only a budget ends such a search."""
+    return True
+
+
 def if_new(tree: Tree, node: Node) -> bool:
     """Keep the first path to each state."""
     if node.state in tree.reached:

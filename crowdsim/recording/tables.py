@@ -34,8 +34,23 @@ def labels(*names: str) -> np.dtype:
     return h5py.enum_dtype({name: code for code, name in enumerate(names)}, basetype="u1")
 
 
-EVENT_KINDS = labels("entered", "left", "stuck", "trapped", "freed", "opened", "closed")
+EVENT_KINDS = labels(
+    *("entered", "left", "stuck", "trapped", "freed", "opened", "closed", "cancelled", "delayed"),
+    *("rain", "alarm", "vehicle", "evacuate", "ordered out", "theft"),
+)
+NEEDS = ("hunger", "thirst", "bladder", "boredom", "exhaustion")
 TIME = Column("time", "<f8", "from the scene's start [s]")
+PERSON = Column("person", "<i4", "a visitor's id")
+MOOD = (
+    Column("anger", "<f2", "from -1 (afraid) to 1 (angry)", np.nan),
+    Column("happiness", "<f2", "from -1 (sad) to 1 (happy)", np.nan),
+)
+
+
+def word(name: str, meaning: str) -> Column:
+    """A column of texts that are not known in advance."""
+    return Column(name, "<i2", f"{meaning}; a row of the table words, -1: none", -1)
+
 
 TABLES: dict[str, tuple[Column, ...]] = {
     "frames": (
@@ -54,6 +69,8 @@ TABLES: dict[str, tuple[Column, ...]] = {
         Column("group", "<i4", "shared by people who came together; -1: none", -1),
         Column("speed", "<f4", "preferred walking speed [m/s]", np.nan),
         Column("radius", "<f4", "body radius [m]", np.nan),
+        word("temperament", "none for those who follow a script"),
+        *MOOD,  # on arriving
         Column("mobility", labels("walking", "slow", "wheelchair"), "how they move", "walking"),
     ),
     "events": (
@@ -63,11 +80,51 @@ TABLES: dict[str, tuple[Column, ...]] = {
         Column("place", "<i4", "index into the site's shapes; -1: none", -1),
         Column("x", "<f8", "east [m]; NaN: none", np.nan),
         Column("y", "<f8", "north [m]; NaN: none", np.nan),
+        Column("set", "<i4", "index into the sets, if cancelled or delayed; -1: none", -1),
+        Column("seconds", "<f4", "of a delay, rain or alarm; a person's time to react", np.nan),
     ),
     "audiences": (
         TIME,
         Column("place", "<i4", "index into the site's shapes"),
         Column("count", "<i4", "people standing at that stage"),
+    ),
+    "words": (Column("text", "S240", "UTF-8; other tables refer to it by its row"),),
+    "thoughts": (
+        TIME,
+        PERSON,
+        Column(
+            "kind", labels("plan", "step", "feeling"), "a new plan, its next action, or a feeling"
+        ),
+        word("goal", "what they are after"),
+        word("what", "the plan's actions joined by ' > ', the action, or the emotion felt"),
+        word("why", "the reason for the plan, or the cause of the feeling"),
+        Column("strength", "<f2", "the goal's relevance, or the feeling's intensity", np.nan),
+        Column("place", "<i4", "where they are bound; index into the site's shapes; -1: none", -1),
+        Column("set", "<i4", "index into the sets; -1: none", -1),
+        word("emotion", "their strongest, if any is worth the name"),
+        *MOOD,
+        *(Column(need, "<f2", "0: satisfied; 1: pressing", np.nan) for need in NEEDS),
+    ),
+    "departures": (TIME, PERSON, *MOOD),
+    "queues": (
+        PERSON,
+        Column("place", "<i4", "index into the site's shapes"),
+        Column("joined", "<f8", "[s]"),
+        Column("until", "<f8", "when their turn came, or they went away [s]"),
+        Column("outcome", labels("served", "gave up", "balked", "called away"), "how it ended"),
+        Column("service", "<f4", "how long they were served for [s]", np.nan),
+    ),
+    "queue_lengths": (
+        TIME,
+        Column("place", "<i4", "index into the site's shapes; only where someone waits"),
+        Column("count", "<i4", "people waiting, without those being served"),
+    ),
+    "hazards": (
+        TIME,
+        Column("kind", labels("alarm", "vehicle"), "a row a second for each, while it lasts"),
+        Column("x", "<f8", "east [m]"),
+        Column("y", "<f8", "north [m]"),
+        Column("radius", "<f4", "within which people escape [m]"),
     ),
 }
 

@@ -2,8 +2,9 @@
 
 from crowdsim.scene.clock import Clock
 from crowdsim.scene.errors import InputError
+from crowdsim.scene.events import Event
 from crowdsim.scene.load import load_scene
-from crowdsim.scene.model import Event, Feature, Scene, Set
+from crowdsim.scene.model import Feature, Scene, Set
 from crowdsim.scene.overrides import parse_overrides
 
 __all__ = [

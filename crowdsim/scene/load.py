@@ -46,7 +46,7 @@ def load_scene(
         sets = references.resolve_sets(performances, settings, plan, clock, remarks)
         settings = references.resolve_populations(settings, path.parent)
         settings = settings.model_copy(update={"crowd": references.resolve_crowds(settings, plan)})
-        events = references.resolve_events(settings, plan, clock, calendar, remarks)
+        events = references.resolve_events(settings, plan, sets, clock, calendar, remarks)
     curve = read_curve(settings.arrivals.curve, path, clock, calendar, remarks)
     siteplan.summarise(plan, remarks)
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from shapely.geometry.base import BaseGeometry
 
 from crowdsim.scene.clock import Clock
+from crowdsim.scene.events import Event
 from crowdsim.scene.settings import Kind, Properties, Settings
 
 
@@ -32,15 +33,6 @@ class Set:
     genre: str  # empty if the timetable gives none
     popularity: float | None  # relative draw, zero or more, on any scale
     source: str
-
-
-@dataclass(frozen=True)
-class Event:
-    """Something that the organisers do during the day."""
-
-    at_s: float
-    do: str
-    target: str  # a feature's name, as the plan spells it
 
 
 @dataclass(frozen=True)

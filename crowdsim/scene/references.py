@@ -7,11 +7,12 @@ import shapely
 
 from crowdsim.scene.clock import Clock
 from crowdsim.scene.errors import InputError, Remarks, located
+from crowdsim.scene.events import Event, interpret
 from crowdsim.scene.hours import local_text
 from crowdsim.scene.limits import MAX_VISITORS
 from crowdsim.scene.localtime import DAWN, Calendar
-from crowdsim.scene.model import Event, Set
-from crowdsim.scene.names import fold, listing, nearest, suggestion
+from crowdsim.scene.model import Set
+from crowdsim.scene.names import fold, listing, suggestion
 from crowdsim.scene.plan import PRECEDENCE, Plan
 from crowdsim.scene.populations import resolve_population
 from crowdsim.scene.settings import Crowd, Kind, Settings
@@ -21,9 +22,6 @@ from crowdsim.scene.timetable import Performance
 _AREAS: tuple[Kind, ...] = ("zone", "tent", "rest", "ground", "path")
 _DESTINATIONS = tuple(kind for kind in PRECEDENCE if kind not in ("obstacle", "fence", "label"))
 _ORIGINS = tuple(dict.fromkeys(_AREAS + _DESTINATIONS))
-_OPENINGS: tuple[Kind, ...] = ("gate", "exit", "door")
-_VERBS = ("open", "close")
-_UNSUPPORTED = ("evacuate", "alarm", "cancel", "delay", "rain", "vehicle")
 
 
 def resolve_sets(
@@ -129,6 +127,9 @@ def resolve_crowds(settings: Settings, plan: Plan) -> tuple[Crowd, ...]:
                             f"{goal.name!r} only labels the ground; give it a kind under [places]"
                         )
             update["go_to"] = tuple(dict.fromkeys(names[goal] for goal in goals))
+        with located(f"crowd.{index}.familiar"):
+            known = [way for name in crowd.familiar for way in plan.find(name, ("gate", "exit"))]
+        update["familiar"] = tuple(names[way] for way in known)
         crowds.append(crowd.model_copy(update=update))
     if (people := settings.visitors + sum(crowd.count or 0 for crowd in crowds)) > MAX_VISITORS:
         raise InputError(f"the scene has {people:,} people, and the limit is {MAX_VISITORS:,}")
@@ -136,28 +137,32 @@ def resolve_crowds(settings: Settings, plan: Plan) -> tuple[Crowd, ...]:
 
 
 def resolve_events(
-    settings: Settings, plan: Plan, clock: Clock, calendar: Calendar, remarks: Remarks
+    settings: Settings,
+    plan: Plan,
+    sets: Sequence[Set],
+    clock: Clock,
+    calendar: Calendar,
+    remarks: Remarks,
 ) -> tuple[Event, ...]:
-    """The events, by time. A name that several openings share switches them all."""
+    """The events, by time."""
     names = plan.names()
+    acts = [(one.act, one.place) for one in sets if one.place]
+
+    def find(name: str, kinds: tuple[Kind, ...]) -> list[str]:
+        return [names[feature] for feature in plan.find(name, kinds)]
+
     events = []
     for index, order in enumerate(settings.event):
-        verb = fold(order.do)
-        with located(f"event.{index}.do"):
-            if verb not in _VERBS and nearest(verb, _VERBS + _UNSUPPORTED) in _UNSUPPORTED:
-                raise InputError(f"{order.do!r} is not supported; an event can open or close")
-            if verb not in _VERBS:
-                raise InputError(f"{order.do!r} is not known{suggestion(verb, _VERBS)}")
-        with located(f"event.{index}.target"):
-            if order.target is None:
-                raise InputError(f"is missing; name the door, gate or exit to {verb}")
-            targets = plan.find(order.target, _OPENINGS)
         with located(f"event.{index}.at"):
             at_s = clock.seconds(local_text(order.at, calendar))
             if at_s < 0:
                 raise InputError(f"{order.at} is before the scene starts, at {clock.label(0)}")
+        try:
+            understood = interpret(order, at_s, find, acts)
+        except InputError as error:
+            raise InputError(f"event.{index}.{error}") from None
         if at_s > clock.duration_s:
             remarks.warnings.append(f"event.{index} is left out: {order.at} is after the end.")
         else:
-            events += [Event(at_s, verb, names[target]) for target in targets]
+            events += understood
     return tuple(sorted(events, key=lambda event: event.at_s))

@@ -4,13 +4,15 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AliasChoices, BeforeValidator, ConfigDict, Field, model_validator
 
-from crowdsim.scene.limits import MAX_DURATION_S, MAX_VISITORS
+from crowdsim.scene.events import Order
+from crowdsim.scene.fields import Duration, Pause, Text, Texts, listed
+from crowdsim.scene.limits import MAX_VISITORS
 from crowdsim.scene.names import fold
 from crowdsim.scene.populations import Population
 from crowdsim.scene.stamps import DateOrder
 from crowdsim.scene.table import Positive, Share, Table, Weight
 from crowdsim.scene.tuning import Minds, Movement
-from crowdsim.scene.values import parse_bearing, parse_duration
+from crowdsim.scene.values import parse_bearing
 
 Kind = Literal[
     "ground", "obstacle", "fence", "tent", "door", "path", "label", "gate", "exit",
@@ -18,19 +20,10 @@ Kind = Literal[
 ]  # fmt: skip
 
 
-def _listed(value: Any) -> Any:
-    return value if isinstance(value, list | tuple) else [value]
-
-
-def _as_text(value: Any) -> Any:
-    """TOML has its own types for dates, times and numbers; they are all read as their text."""
-    return value if isinstance(value, list | tuple | dict) else str(value)
-
-
 def _destinations(value: Any) -> Any:
     if isinstance(value, str) and fold(value) in ("stay", "wander"):
         return fold(value)
-    if not (names := _listed(value)) or any(isinstance(name, list | dict) for name in names):
+    if not (names := listed(value)) or any(isinstance(name, list | dict) for name in names):
         raise ValueError('should be a name, a list of names, "stay" or "wander"')
     return tuple(str(name) for name in names)
 
@@ -45,9 +38,6 @@ def _speed(value: Any) -> Any:
     return value if isinstance(value, dict | Speed) else {"mean": value}
 
 
-Text = Annotated[str, BeforeValidator(_as_text)]
-Texts = Annotated[tuple[Text, ...], BeforeValidator(_listed)]
-Duration = Annotated[float, BeforeValidator(parse_duration), Field(gt=0, le=MAX_DURATION_S)]
 Bearing = Annotated[float, BeforeValidator(parse_bearing)]
 People = Annotated[int, BeforeValidator(_not_a_switch), Field(ge=0, le=MAX_VISITORS)]
 Point = Annotated[tuple[float, ...], Field(min_length=2, max_length=3)]
@@ -64,6 +54,7 @@ class Properties(Table):
     popularity: Weight | None = None  # a gate's share of arrivals; the draw of any other place
     solid: bool = True  # whether a stage, attraction or stall drawn as a polygon blocks the way
     open: bool = True  # whether a door, gate or exit is open at the start
+    known: bool | None = None  # whether visitors know of a stall before they have seen it
 
 
 class Selector(Table):
@@ -81,7 +72,7 @@ class Selector(Table):
         return self
 
 
-Selectors = Annotated[tuple[Selector, ...], BeforeValidator(_listed)]
+Selectors = Annotated[tuple[Selector, ...], BeforeValidator(listed)]
 
 
 class Place(Properties):
@@ -127,6 +118,7 @@ class Crowd(Table):
     rate: Positive | None = None  # [people/s]
     times: tuple[Weight, ...] | None = None  # instead of `rate`: when each one enters [s]
     group_size: Annotated[int, Field(ge=1, le=8)] = 1
+    familiar: Texts = ()  # the gates and exits that they know, and so prefer
 
     @model_validator(mode="after")
     def _how_many_and_where(self) -> Self:
@@ -150,20 +142,14 @@ class Crowd(Table):
         return self.rate is not None or self.times is not None
 
 
-class Order(Table):
-    """An `[[event]]` table, as written."""
-
-    at: Text
-    do: Text
-    target: Text | None = None
-
-
 class Arrivals(Table):
     """Who comes when."""
 
     curve: Any = None  # a CSV file, or rows of [from, count] or [from, until, count]
     mean_group_size: Annotated[float, Field(ge=1, le=6)] = 2.2
     leave_early: Share = 0.2  # the share who go home before the programme ends
+    every: tuple[Pause, Duration] | None = None  # instead of a curve: least and most between two
+    most_on_site: Annotated[int, Field(gt=0)] | None = None  # beyond which it is one out, one in
 
 
 class Record(Table):
@@ -192,8 +178,8 @@ class Settings(Table):
     population: Population = Population()
     kinds: dict[str, Selectors] = Field(default_factory=dict)
     places: dict[str, Place] = Field(default_factory=dict)
-    crowd: Annotated[tuple[Crowd, ...], BeforeValidator(_listed)] = ()
-    event: Annotated[tuple[Order, ...], BeforeValidator(_listed)] = ()
+    crowd: Annotated[tuple[Crowd, ...], BeforeValidator(listed)] = ()
+    event: Annotated[tuple[Order, ...], BeforeValidator(listed)] = ()
     movement: Movement = Movement()
     minds: Minds = Minds()
     arrivals: Arrivals = Arrivals()

@@ -4,6 +4,7 @@ from crowdsim.recording.header import Billing, Header, Shape, SiteMap
 from crowdsim.recording.reader import Frame, Recording
 from crowdsim.recording.recorder import Recorder
 from crowdsim.recording.tables import Totals
+from crowdsim.recording.thoughts import Thoughts
 from crowdsim.scene import Clock, InputError
 
 __all__ = [
@@ -16,5 +17,6 @@ __all__ = [
     "Recording",
     "Shape",
     "SiteMap",
+    "Thoughts",
     "Totals",
 ]

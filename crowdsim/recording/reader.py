@@ -2,11 +2,12 @@
 
 import operator
 import os
+from bisect import bisect
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from threading import RLock
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import h5py
 import numpy as np
@@ -15,12 +16,13 @@ from zstandard import ZstdError
 from crowdsim.recording import positions
 from crowdsim.recording.layout import FORMAT, MAGIC, Status, read_header, read_json
 from crowdsim.recording.positions import NOBODY, Snapshot
+from crowdsim.recording.selection import DISORDER_S, SLACK_S, choose_rows, clock_of
 from crowdsim.recording.swmr import open_for_reading
 from crowdsim.recording.tables import TABLES, Totals, row_type, unpack_rows
 from crowdsim.scene import InputError
 
 READ_BYTES = 1 << 20
-SLACK_S = 1e-6  # times closer than this are the same
+BLOCK_ROWS = 1 << 16
 
 # HDF5 refreshes a dataset wrongly while the process has a second handle on it. So no handle
 # outlives a read, and reads take turns.
@@ -41,6 +43,7 @@ class Recording:
     def __init__(self, path: str | Path) -> None:
         self.path = Path(path)
         self._closed = False
+        self._begins: dict[tuple[str, int], float] = {}  # the times of blocks' first rows
         if not self.path.exists():
             raise InputError(f"{self.path}: no such file")
         if not self.path.is_file():
@@ -74,6 +77,9 @@ class Recording:
             for name in self._file["tables"]:
                 self._file["tables"][name].refresh()
         self._index = self.table("frames")
+        # The texts that word columns refer to. The last is empty, so that -1 gives no word.
+        texts = [text.decode(errors="ignore") for text in self.table("words")["text"]]
+        self.words: np.ndarray = np.array([*texts, ""], object)
         self._keys = np.flatnonzero(self._index["key"])
         self.times: np.ndarray = np.round(self._index["step"] * self.header.step_s, 9)
 
@@ -117,14 +123,63 @@ class Recording:
         for index, people in self._decode(int(first), int(stop), -1, NOBODY):
             yield self._frame(index, people)
 
-    def table(self, name: str) -> np.ndarray:
-        """A table as a structured array. One that is newer than the file is empty."""
-        with self._reading():
-            if name in self._file["tables"]:
-                return unpack_rows(name, self._file["tables"][name][: self._counts[name]])
+    def count(self, name: str) -> int:
+        """How many rows a table has. One that is newer than the file has none."""
+        if name in self._counts.dtype.names:
+            return int(self._counts[name])
         if name not in TABLES:
             raise InputError(f"{self.path} has no table {name!r}, only {', '.join(TABLES)}")
-        return unpack_rows(name, np.empty(0, row_type(name)))
+        return 0
+
+    def table(
+        self,
+        name: str,
+        start_s: float = -np.inf,
+        end_s: float = np.inf,
+        **equal: Any,
+    ) -> np.ndarray:
+        """What `rows` gives, as one structured array. Do not ask for all of `thoughts`."""
+        blocks = list(self.rows(name, start_s, end_s, **equal))
+        return np.concatenate(blocks) if blocks else unpack_rows(name, self.stored(name, 0, 0))
+
+    def rows(
+        self,
+        name: str,
+        start_s: float = -np.inf,
+        end_s: float = np.inf,
+        **equal: Any,
+    ) -> Iterator[np.ndarray]:
+        """A table's rows from one time to another, both included, a few megabytes at a time.
+
+        They come as stored, which is nearly in order of time (of `until`, for queues). Keywords
+        keep those with one of some values in a column: `person=7, kind=["plan", "step"]`.
+        """
+        for first in self.blocks(name, start_s, end_s):
+            stored = self.stored(name, first, first + BLOCK_ROWS)
+            if len(stored := choose_rows(name, stored, start_s, end_s, equal)):
+                yield unpack_rows(name, stored)
+
+    def blocks(self, name: str, start_s: float, end_s: float) -> range:
+        """The first rows of the blocks, `BLOCK_ROWS` long, that can hold a window of time."""
+        firsts = range(0, self.count(name), BLOCK_ROWS)
+
+        def begins(first: int) -> float:
+            if (name, first) not in self._begins:
+                self._begins[name, first] = self.stored(name, first, first + 1)[clock_of(name)][0]
+            return self._begins[name, first]
+
+        if (start_s, end_s) == (-np.inf, np.inf) or len(firsts) < 2:
+            return firsts
+        after = bisect(firsts, start_s - DISORDER_S, lo=1, key=begins)
+        return firsts[after - 1 : bisect(firsts, end_s + DISORDER_S, lo=1, key=begins)]
+
+    def stored(self, name: str, first: int, stop: int) -> np.ndarray:
+        """A range of a table's rows as the file has them, for `unpack_rows`."""
+        stop = min(stop, self.count(name))
+        with self._reading():
+            if name not in self._file["tables"]:
+                return np.empty(0, row_type(name))
+            return self._file["tables"][name][first:stop]
 
     def time(self, text: str | float) -> float:
         """Seconds from the scene's start to a time as users write it, within the recording."""

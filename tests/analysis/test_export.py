@@ -25,6 +25,10 @@ def exported(path, *options):
         return list(csv.reader(file))
 
 
+def columns(rows, *names):
+    return [[row[rows[0].index(name)] for name in names] for row in rows]
+
+
 def test_tracks_have_a_row_for_each_person_and_frame(tmp_path):
     exported(write_recording(tmp_path / "a.h5", TRACKS, steps_per_frame=3))
     assert (tmp_path / "a.csv").read_text().split() == [
@@ -48,8 +52,18 @@ def test_a_window_of_tracks_in_a_national_grid(tmp_path):
 
 def test_visitors_say_when_and_where_they_came_and_went(tmp_path):
     path = write_recording(tmp_path / "a.h5", TRACKS)
-    assert exported(path, "--table", "visitors") == [
-        ["id", "group", "speed", "radius", "mobility", "arrived", "left", "entered_by", "left_by"],
+    names = [
+        "id",
+        "group",
+        "speed",
+        "radius",
+        "mobility",
+        "arrived",
+        "left",
+        "entered_by",
+        "left_by",
+    ]
+    assert columns(exported(path, "--table", "visitors"), *names)[1:] == [
         ["0", "0", "1.34", "0.17", "walking", "0", "", "", ""],
         ["1", "0", "1.34", "0.17", "walking", "2", "", "west gate", ""],
         ["2", "1", "1.34", "0.17", "walking", "0", "1", "", "east exit"],
@@ -61,8 +75,8 @@ def test_visitors_say_when_and_where_they_came_and_went(tmp_path):
 def test_events_are_in_order_and_empty_where_nothing_applies(tmp_path):
     rows = [("events", {"time": 12 * 0.1, "kind": "closed", "place": 1})]
     path = write_recording(tmp_path / "a.h5", TRACKS, rows=rows)
-    assert exported(path, "--table", "events", "--from", "1s") == [
-        ["time", "kind", "person", "place", "x", "y"],
+    events = exported(path, "--table", "events", "--from", "1s")
+    assert columns(events, "time", "kind", "person", "place", "x", "y")[1:] == [
         ["1", "left", "2", "east exit", "-0.5", "7"],
         ["1.2", "closed", "", "west gate", "", ""],
         ["2", "entered", "1", "west gate", "0.07", "9"],

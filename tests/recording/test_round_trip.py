@@ -108,7 +108,7 @@ def test_rows_broadcast_and_take_defaults(tmp_path):
                 recorder.add_rows("events", **wrong)
     with Recording(tmp_path / "a.h5") as run:
         np.testing.assert_equal(
-            run.table("events").tolist(),
+            run.table("events")[["time", "kind", "person", "place", "x", "y"]].tolist(),
             [
                 (1.5, "stuck", 4, -1, 1, 2),
                 (1.5, "freed", 2, -1, 1, 2),

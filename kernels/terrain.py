@@ -9,10 +9,9 @@ from numpy.typing import NDArray
 from crowdsim.kernels import layout as at
 from crowdsim.kernels.device import on_cpu, ti
 from crowdsim.kernels.neighbours import VIEW_AHEAD, VIEW_RADIUS
-from crowdsim.kernels.travel_time import spread
+from crowdsim.kernels.travel_time import Solver
 
 WALL_RANGE = VIEW_AHEAD + VIEW_RADIUS  # within which a triangle must know the walls [m]
-ROUNDS_BETWEEN_CHECKS = 64  # asking a GPU whether it has finished makes the host wait
 
 
 class Terrain:
@@ -35,7 +34,6 @@ class Terrain:
         self.extent = np.ptp(nodes, axis=0)
         self._nodes = len(nodes)
         corners = self.local(nodes)[triangles]
-        self._advance = float(np.median(np.linalg.norm(corners[:, 0] - corners[:, 1], axis=1)))
         self._corners = at.upload(corners.reshape(-1, 6))
 
         bounds = np.searchsorted(walls_near[0], np.arange(len(triangles) + 1))
@@ -49,9 +47,8 @@ class Terrain:
         openings[:, at.CREDIT] = 1
         self.openings = at.upload(openings)
 
-        by_node = np.argsort(triangles.ravel(), kind="stable")
-        starts = np.searchsorted(triangles.ravel()[by_node], np.arange(len(nodes) + 1))
-        self._fans = at.upload(np.concatenate([starts + len(starts), by_node]).astype(np.int32))
+        self.solver, self._leaf = Solver(nodes, triangles), leaf
+        self._passable = np.ones(len(triangles), bool)
         self._times = ti.ndarray(ti.f32, (4, len(nodes)))
 
     def local(self, points: NDArray) -> NDArray[np.float32]:
@@ -65,6 +62,7 @@ class Terrain:
         openings = self.openings.to_numpy()
         openings[: len(closed), at.CLOSED] = closed
         self.openings.from_numpy(openings)
+        self._passable = ~np.append(closed, False)[self._leaf]
 
     def set_route(self, route: int, times: NDArray[np.float32]) -> None:
         """Make people on a route follow these travel times."""
@@ -79,35 +77,13 @@ class Terrain:
 
         `slowness` is each triangle's cost per metre.
         """
-        items = len(sources) * self._nodes
-        seeds = np.concatenate([k * self._nodes + nodes for k, nodes in enumerate(sources)])
-        times = np.full(items, at.FAR, np.float32)
-        times[seeds] = 0
-        band = np.zeros(2 + 2 * items, np.int32)
-        band[1] = len(seeds)
-        band[2 + items : 2 + items + len(seeds)] = seeds
-        work = [slowness.astype(np.float32), times, times.copy(), np.zeros(items, np.int32), band]
-        fixed = self._corners, self._links, self.openings, self._fans
-        if on_cpu():
-            spread(True, *fixed, *work, self._nodes, 1, self._advance)
-        else:
-            times = self._spread_in_rounds(fixed, [at.upload(array) for array in work])
-        times[times >= at.FAR] = np.inf
-        return times.reshape(len(sources), self._nodes)
-
-    def _spread_in_rounds(self, fixed: tuple[Any, ...], work: list[Any]) -> NDArray[np.float32]:
-        _, settled, _, _, band = work
-        turn = 1
-        while band[turn % 2] > 0:
-            for _ in range(ROUNDS_BETWEEN_CHECKS):
-                spread(False, *fixed, *work, self._nodes, turn, self._advance)
-                turn += 1
-        return settled.to_numpy()
+        return self.solver.solve(sources, slowness * self._passable)
 
 
 @ti.kernel
 def _set_row(table: at.Fields, row: int, values: at.Reals):
-    for node in values:
+    ti.loop_config(serialize=ti.static(on_cpu()))
+    for node in range(values.shape[0]):
         table[row, node] = values[node]
 
 

@@ -4,120 +4,203 @@ A band of nodes spreads from the sources in rounds (after Fu and others, 2011). 
 the previous round's times, so the order of threads cannot change the result.
 """
 
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
 
 from crowdsim.kernels import layout as at
-from crowdsim.kernels.device import ti
-from crowdsim.kernels.layout import Ref, Vec2
-from crowdsim.kernels.navigation import is_closed
+from crowdsim.kernels.device import start, ti
+from crowdsim.kernels.layout import Ref
+from crowdsim.kernels.plane import at_least, at_most
 
 TOLERANCE = 1e-3  # a smaller gain is not passed on [m]
+NODES_AT_ONCE = 2_000_000  # summed over the fields that are solved together
+BLOCK = 256  # GPU threads per field
+ROUNDS_BETWEEN_CHECKS = 64  # asking a GPU whether it has finished makes the host wait
+
+# Who solves a field: one thread in all, a thread each, a block each, or a block and a launch per
+# round. Only CUDA's barrier orders a block's writes to device memory, which BLOCK_EACH needs.
+IN_TURN, THREAD_EACH, BLOCK_EACH, LAUNCH_PER_ROUND = range(4)
+
+# A wedge is one corner of a triangle: the two other nodes, the triangle, the lengths of the two
+# sides, and their dot and cross products.
+if TYPE_CHECKING:
+    WedgeLinks = WedgeShapes = Any
+else:
+    WedgeLinks = ti.types.ndarray(ti.types.vector(3, ti.i32), ndim=1)
+    WedgeShapes = ti.types.ndarray(ti.types.vector(4, ti.f32), ndim=1)
 
 
-class Solver(NamedTuple):
-    """An item is one node of one field. `band` holds two lists of items, which take turns."""
+class Work(NamedTuple):
+    """An item is one node of one field. A field's band is two lists, which take turns."""
 
-    fans: Any  # where each node's triangles start in this same array, then the triangles
-    slowness: Any  # per triangle
+    fans: Any  # each node's first wedge
+    links: Any
+    shapes: Any
+    slowness: Any  # per triangle; 0 where it is blocked
     settled: Any  # time per item
     trial: Any  # the best time offered to each item
     listed: Any  # the last round for which an item was put in the band
-    band: Any  # the two lists' lengths, then the lists
+    band: Any
+    lengths: Any  # per field, of this round's list, the next one's and a spare that is zero
+    earliest: Any  # the least time in each of those lists
     nodes: Any
-    items: Any
+
+
+class Solver:
+    """Solves fields on one mesh."""
+
+    def __init__(self, nodes: NDArray, triangles: NDArray) -> None:
+        self._nodes = len(nodes)
+        self.mode: int | None = None  # overrides the choice among the modes
+        wedges = np.stack([np.roll(triangles, -k, axis=1) for k in range(3)], axis=1).reshape(-1, 3)
+        order = np.argsort(wedges[:, 0], kind="stable")
+        tip, first, second = wedges[order].T
+        a, b = nodes[first] - nodes[tip], nodes[second] - nodes[tip]
+        cross = a[:, 0] * b[:, 1] - a[:, 1] * b[:, 0]
+        shapes = np.column_stack([np.hypot(*a.T), np.hypot(*b.T), (a * b).sum(axis=1), cross])
+        self._advance = float(np.median(shapes[:, 0]))
+        self._mesh = (
+            at.upload(np.searchsorted(tip, np.arange(len(nodes) + 1)).astype(np.int32)),
+            at.upload(np.column_stack([first, second, order // 3]).astype(np.int32)),
+            at.upload(shapes.astype(np.float32)),
+        )
+
+    def solve(self, sources: Sequence[NDArray], slowness: NDArray) -> NDArray[np.float32]:
+        """For each set of distinct source nodes, the least cost from every node, or infinity."""
+        times = np.full((len(sources), self._nodes), at.FAR, np.float32)
+        at_once = max(NODES_AT_ONCE // self._nodes, 1)
+        for first in range(0, len(sources), at_once):
+            some = slice(first, first + at_once)
+            self._solve(sources[some], slowness.astype(np.float32), times[some])
+        times[times >= at.FAR] = np.inf
+        return times
+
+    def _solve(self, sources: Sequence[NDArray], slowness: NDArray, times: NDArray) -> None:
+        fields = len(sources)
+        band = np.empty((fields, 2, self._nodes), np.int32)
+        lengths = np.zeros((fields, 3), np.int32)
+        for field, nodes in enumerate(sources):
+            times[field, nodes] = 0
+            band[field, 1, : len(nodes)], lengths[field, 1] = nodes, len(nodes)
+        earliest = np.tile(np.float32([at.FAR, 0, at.FAR]), fields)
+        listed = np.zeros(times.shape, np.int32)
+        work = [slowness, times, times.copy(), listed, band, earliest, lengths]
+        work = [array.reshape(-1) for array in work]
+        mode = self.mode
+        if mode is None:
+            on_cpu = THREAD_EACH if fields > 2 else IN_TURN
+            mode = {"cpu": on_cpu, "cuda": BLOCK_EACH}.get(start(), LAUNCH_PER_ROUND)
+        if mode != LAUNCH_PER_ROUND:
+            _spread(mode, *self._mesh, *work, fields, 1, self._advance)
+            return
+        on_device, turn = [at.upload(array) for array in work], 1
+        while on_device[-1].to_numpy()[turn % 3 :: 3].any():
+            for _ in range(ROUNDS_BETWEEN_CHECKS):
+                _spread(mode, *self._mesh, *on_device, fields, turn, self._advance)
+                turn += 1
+        times[:] = on_device[1].to_numpy().reshape(times.shape)
 
 
 @ti.func
-def _time_across(a: Vec2, time_a: float, b: Vec2, time_b: float, slowness: float):
-    """The least time to the origin from the edge between `a` and `b`."""
-    edge = b - a
-    length = edge.norm()
-    time = time_a + slowness * a.norm()
-    if ti.abs(time_b - time_a) < slowness * length:
-        cosine = (time_b - time_a) / (slowness * length)
-        height = ti.abs(edge.cross(a)) / length
-        along = -a.dot(edge) / length - height * cosine / ti.sqrt(ti.max(1 - cosine**2, 1e-12))
-        share = ti.math.clamp(along / length, 0.0, 1.0)
-        time = time_a + share * (time_b - time_a) + slowness * (a + share * edge).norm()
-    return time
+def _time_across(rise: float, edge: float, side: float, dot: float, cross: float, slowness: float):
+    """The time from a wedge's tip to the end of one `side`, given the `rise` along the other."""
+    most = slowness * edge
+    slope = at_most(at_least(rise, -most), most)
+    across = ti.sqrt(at_least((most - slope) * (most + slope), 0.0))
+    foot = dot * across - cross * slope  # where the quickest way meets the edge
+    inside = (foot > 0) & (foot < edge * edge * across)
+    return ti.select(inside, (dot * slope + cross * across) / (edge * edge), slowness * side)
 
 
 @ti.func
-def _enlist(solver: Ref, item: int, turn: int):
-    if ti.atomic_max(solver.listed[item], turn) < turn:
-        side = turn % 2
-        solver.band[2 + side * solver.items + ti.atomic_add(solver.band[side], 1)] = item
+def _enlist(work: Ref, field: int, node: int, turn: int):
+    if ti.atomic_max(work.listed[field * work.nodes + node], turn) < turn:
+        entry = ti.atomic_add(work.lengths[3 * field + turn % 3], 1)
+        work.band[(2 * field + turn % 2) * work.nodes + entry] = node
 
 
 @ti.func
-def _offer_neighbours(solver: Ref, ground: Ref, item: int, turn: int):
-    node = item % solver.nodes
-    field = item - node
-    for entry in range(solver.fans[node], solver.fans[node + 1]):
-        triangle, k = solver.fans[entry] // 3, solver.fans[entry] % 3
-        if not is_closed(ground, ground.links[triangle][at.LEAF]):
-            ends = [k, (k + 1) % 3, (k + 2) % 3]
-            items = [field + ground.links[triangle][end] for end in ti.static(ends)]
-            points = [
-                Vec2(ground.corners[triangle][2 * end], ground.corners[triangle][2 * end + 1])
-                for end in ti.static(ends)
-            ]
-            for to, via in ti.static([(1, 2), (2, 1)]):
-                if solver.settled[items[to]] > ti.min(
-                    solver.settled[item], solver.settled[items[via]]
-                ):
-                    time = _time_across(
-                        points[0] - points[to],
-                        solver.settled[item],
-                        points[via] - points[to],
-                        solver.settled[items[via]],
-                        solver.slowness[triangle],
-                    )
-                    if time < solver.settled[items[to]] * (1 - 1e-6) - TOLERANCE:
-                        ti.atomic_min(solver.trial[items[to]], time)
-                        _enlist(solver, items[to], turn + 1)
+def _offer(work: Ref, field: int, entry: int, turn: int, horizon: float):
+    """Spread from one node of the band. One past the horizon waits, as it may yet improve."""
+    node, base = work.band[(2 * field + turn % 2) * work.nodes + entry], field * work.nodes
+    here = work.settled[base + node]
+    if here > horizon:
+        _enlist(work, field, node, turn + 1)
+    else:
+        for wedge in range(work.fans[node], work.fans[node + 1]):
+            ends, shape = work.links[wedge], work.shapes[wedge]
+            slowness = work.slowness[ends[2]]
+            known = [work.settled[base + ends[k]] for k in ti.static(range(2))]
+            for to, via in ti.static([(0, 1), (1, 0)]):
+                time = here + _time_across(
+                    known[via] - here, shape[via], shape[to], shape[2], shape[3], slowness
+                )
+                if (time < known[to] * (1 - 1e-6) - TOLERANCE) & (slowness > 0):
+                    ti.atomic_min(work.trial[base + ends[to]], time)
+                    _enlist(work, field, ends[to], turn + 1)
 
 
 @ti.func
-def _round(solver: Ref, ground: Ref, turn: int, horizon: float):
-    """Spread from the band's items up to `horizon`; later ones wait, as they may yet improve."""
-    side = turn % 2
-    for entry in range(solver.band[side]):
-        item = solver.band[2 + side * solver.items + entry]
-        if solver.settled[item] <= horizon:
-            _offer_neighbours(solver, ground, item, turn)
-        else:
-            _enlist(solver, item, turn + 1)
-    for entry in range(solver.band[1 - side]):
-        item = solver.band[2 + (1 - side) * solver.items + entry]
-        solver.settled[item] = solver.trial[item]
-    solver.band[side] = 0
+def _offer_all(work: Ref, field: int, lane: int, lanes: Ref, turn: int, advance: float):
+    horizon = work.earliest[3 * field + turn % 3] + advance
+    for k in range((work.lengths[3 * field + turn % 3] - lane + lanes - 1) // lanes):
+        _offer(work, field, lane + k * lanes, turn, horizon)
+
+
+@ti.func
+def _settle_all(work: Ref, field: int, lane: int, lanes: Ref, turn: int):
+    """Accept the offers that were made for this round."""
+    earliest = at.FAR
+    for k in range((work.lengths[3 * field + turn % 3] - lane + lanes - 1) // lanes):
+        node = work.band[(2 * field + turn % 2) * work.nodes + lane + k * lanes]
+        work.settled[field * work.nodes + node] = work.trial[field * work.nodes + node]
+        earliest = at_most(earliest, work.trial[field * work.nodes + node])
+    ti.atomic_min(work.earliest[3 * field + turn % 3], earliest)
+    if lane == 0:
+        work.earliest[3 * field + (turn + 1) % 3] = at.FAR
+        work.lengths[3 * field + (turn + 1) % 3] = 0
 
 
 @ti.kernel
-def spread(
-    to_the_end: Ref,
-    corners: at.Corners,
-    links: at.Links,
-    openings: at.Openings,
+def _spread(
+    mode: Ref,
     fans: at.Ints,
+    links: WedgeLinks,
+    shapes: WedgeShapes,
     slowness: at.Reals,
     settled: at.Reals,
     trial: at.Reals,
     listed: at.Ints,
     band: at.Ints,
-    nodes: int,
+    earliest: at.Reals,
+    lengths: at.Ints,
+    fields: int,
     first_turn: int,
     advance: float,
 ):
-    """Run every round on one thread, or one round on all. The horizon moves `advance` a round."""
-    ground = ti.static(at.Ground(corners, links, None, openings, None))
-    items = settled.shape[0]
-    solver = ti.static(Solver(fans, slowness, settled, trial, listed, band, nodes, items))
-    if ti.static(to_the_end):
-        turn = first_turn
-        while band[turn % 2] > 0:
-            _round(solver, ground, turn, turn * advance)
-            turn += 1
+    """Run every round, or with LAUNCH_PER_ROUND one. A round takes in `advance` of travel time."""
+    nodes = fans.shape[0] - 1
+    work = ti.static(
+        Work(fans, links, shapes, slowness, settled, trial, listed, band, lengths, earliest, nodes)
+    )
+    lanes = ti.static(BLOCK if mode >= BLOCK_EACH else 1)
+    if ti.static(mode == LAUNCH_PER_ROUND):
+        for thread in range(fields * lanes):
+            _offer_all(work, thread // lanes, thread % lanes, lanes, first_turn, advance)
+        for thread in range(fields * lanes):
+            _settle_all(work, thread // lanes, thread % lanes, lanes, first_turn + 1)
     else:
-        _round(solver, ground, first_turn, first_turn * advance)
+        ti.loop_config(block_dim=lanes, serialize=mode == IN_TURN)
+        for thread in range(fields * lanes):
+            field, lane, turn = thread // lanes, thread % lanes, first_turn
+            while lengths[3 * field + turn % 3] > 0:
+                _offer_all(work, field, lane, lanes, turn, advance)
+                turn += 1
+                if ti.static(mode == BLOCK_EACH):
+                    ti.simt.block.sync()
+                _settle_all(work, field, lane, lanes, turn)
+                if ti.static(mode == BLOCK_EACH):
+                    ti.simt.block.sync()

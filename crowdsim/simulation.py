@@ -265,7 +265,8 @@ class Simulation(Stateful):
         reading, route = self._reading, self.minds.intents.route
         held_up = (reading.status == layout.WALKING) & (reading.density > HELD_UP_DENSITY)
         triangles = reading.triangle[reading.status >= layout.WALKING]
-        self.routes.reweight(self.step, triangles, route[held_up & (route >= 0)])
+        held_up &= route >= 0
+        self.routes.reweight(triangles, route[held_up], reading.triangle[held_up])
 
     def _count_heads(self) -> None:
         reading = self._reading

@@ -64,12 +64,14 @@ class Terrain:
         self.openings.from_numpy(openings)
         self._passable = ~np.append(closed, False)[self._leaf]
 
-    def set_route(self, route: int, times: NDArray[np.float32]) -> None:
-        """Make people on a route follow these travel times."""
-        if route >= self._times.shape[0]:
-            larger = ti.ndarray(ti.f32, (route + route // 2 + 1, self._nodes))
+    def make_room(self, routes: int) -> None:
+        if routes > self._times.shape[0]:
+            larger = ti.ndarray(ti.f32, (routes, self._nodes))
             _copy_rows(self._times, larger)
             self._times = larger
+
+    def set_route(self, route: int, times: NDArray[np.float32]) -> None:
+        """Make people on a route follow these travel times."""
         _set_row(self._times, route, np.minimum(times, at.FAR, dtype=np.float32))
 
     def travel_times(self, sources: Sequence[NDArray], slowness: NDArray) -> NDArray[np.float32]:

@@ -2,7 +2,7 @@
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, diags_array
 
 from crowdsim.venue.mesh import Mesh
 
@@ -17,19 +17,22 @@ class Congestion:
     def __init__(self, mesh: Mesh) -> None:
         count = len(mesh.triangles)
         rows = np.arange(0, 3 * count + 1, 3)
-        self._to_triangles = csr_array((np.full(3 * count, 1 / 3), mesh.triangles.ravel(), rows))
-        self._to_nodes = self._to_triangles.T.tocsr()
-        self._areas = mesh.areas
-        self._node_areas = np.maximum(self._to_nodes @ mesh.areas, 1e-9)
-        self.density = np.zeros(count)
+        mean = csr_array((np.full(3 * count, 1 / 3), mesh.triangles.ravel(), rows))
+        node_areas = np.maximum(mean.T @ mesh.areas, 1e-9)
+        to_nodes = diags_array(1 / node_areas) @ mean.T
+        self._to_triangles = mean.astype(np.float32)
+        self._to_nodes = to_nodes.tocsr().astype(np.float32)
+        self._smooth = (to_nodes @ diags_array(mesh.areas) @ mean).tocsr().astype(np.float32)
+        self.density = np.zeros(count, np.float32)
 
-    def slowdown(self, triangles: NDArray) -> NDArray[np.float64]:
+    def slowdown(self, triangles: NDArray) -> NDArray[np.float32]:
         """Take in everyone's triangle, and give free speed over speed, near Weidmann's curve."""
-        people = np.bincount(triangles, minlength=len(self.density)).astype(float)
-        for _ in range(SMOOTHING_PASSES):
-            density = self._to_triangles @ (self._to_nodes @ people / self._node_areas)
-            people = density * self._areas
-        self.density = MEMORY * self.density + (1 - MEMORY) * density
+        people = np.bincount(triangles, minlength=len(self.density)).astype(np.float32)
+        at_nodes = self._to_nodes @ people
+        for _ in range(SMOOTHING_PASSES - 1):
+            at_nodes = self._smooth @ at_nodes
+        self.density = MEMORY * self.density + (1 - MEMORY) * (self._to_triangles @ at_nodes)
+        self.density[self.density < 1e-6] = 0  # or it decays to denormals, which are slow
         return 1 + 0.4 * np.clip(self.density - FREE_FLOW, 0, 5) ** 2
 
     def forget(self) -> None:

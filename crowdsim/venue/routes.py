@@ -1,5 +1,7 @@
 """Travel-time fields that all who go to the same places share."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import shapely
 from numpy.typing import NDArray
@@ -16,6 +18,8 @@ CORNER_RANGE = 0.35  # [m]
 HELD_UP_DENSITY = 1.0  # [people/m²]
 HEAVY_USE = 10  # people held up on a route, from which it is worth re-weighting
 REWEIGHTS = 2  # fields at a time
+MATERIAL = 0.1  # the change in pace, for the average person held up, that makes a field stale
+LONGEST_UNCHANGED = 10  # reviews; a way that nobody takes may have cleared meanwhile
 
 
 class Routes:
@@ -30,21 +34,25 @@ class Routes:
         self._cost = _cost_per_metre(venue)
         self._congestion = Congestion(venue.mesh)
         self._ends: list[tuple[int, ...]] = []
+        self._route_to: dict[tuple[int, ...], int] = {}
+        self._nodes_at: dict[int, NDArray] = {}
         self._to_place = np.full(len(venue.scene.features), -1)
         self._distance = np.zeros((0, len(venue.mesh.nodes)), np.float32)
         self._weighted: dict[int, NDArray] = {}  # the fields that now allow for crowding
-        self._weighted_at = np.zeros(0, np.int64)  # [step]
+        self._slowdown: dict[int, NDArray] = {}  # that each of them allows for
+        self._age = np.zeros(0, np.int64)  # of each field [reviews]
 
     def to(self, *places: int) -> int:
         """The route to whichever of the places is quickest."""
         ends = tuple(sorted(set(places)))
-        if ends not in self._ends:
-            self._add(ends)
-        return self._ends.index(ends)
+        if ends not in self._route_to:
+            self._add([ends])
+        return self._route_to[ends]
 
     def to_each(self, places: NDArray) -> NDArray[np.int64]:
-        for place in np.unique(places[self._to_place[places] < 0]):
-            self.to(int(place))
+        new = places[self._to_place[places] < 0]
+        if len(new):
+            self._add([(place,) for place in np.unique(new).tolist()])
         return self._to_place[places]
 
     def distance(self, route: NDArray | int, triangle: NDArray) -> NDArray[np.float32]:
@@ -56,41 +64,48 @@ class Routes:
         """The walk from each point to a place with the doors as they usually are [m]."""
         mesh = self._venue.mesh
         self.terrain.set_closed(self._venue.never_open)
-        sources = np.unique(mesh.triangles[self._venue.triangles_at(place)])
-        field = self.terrain.travel_times([sources], np.ones(len(mesh.triangles)))[0]
+        field = self.terrain.travel_times([self._nodes(place)], np.ones(len(mesh.triangles)))[0]
         self.terrain.set_closed(self.closed)
         to_corners = np.linalg.norm(mesh.corners[triangles] - points[:, None], axis=-1)
         return (field[mesh.triangles[triangles]] + to_corners).min(axis=-1)
 
     def switch(self, place: int, *, closed: bool) -> None:
-        """Open or close a door, gate or exit. Every field is stale after that."""
-        self.closed[self._venue.opening_of[place]] = closed
+        """Open or close a door, gate or exit, and solve again the fields that this can change."""
+        opening = self._venue.opening_of[place]
+        if self.closed[opening] == closed:
+            return
+        self.closed[opening] = closed
         self.terrain.set_closed(self.closed)
-        self._weighted.clear()
-        for route in range(len(self._ends)):
-            self._solve(route)
+        blocks_ground = (self._venue.leaf == opening).any()  # one on the plan's edge does not
+        self._solve([r for r, ends in enumerate(self._ends) if blocks_ground or place in ends])
 
-    def reweight(self, step: int, triangles: NDArray, held_up_routes: NDArray) -> None:
-        """Make the routes that need it most avoid crowds.
+    def reweight(self, triangles: NDArray, held_up_routes: NDArray, held_up_at: NDArray) -> None:
+        """Review the routes, and make those that need it most avoid crowds.
 
-        `triangles` has everyone's; `held_up_routes` has the route of each walker in a crowd.
+        `triangles` has everyone's. The others have the route and the triangle of each walker who
+        is in a crowd.
         """
+        self._age += 1
         held_up = np.bincount(held_up_routes, minlength=len(self._ends))
         for route in [route for route in self._weighted if held_up[route] == 0]:
-            del self._weighted[route]
+            del self._weighted[route], self._slowdown[route]
             self.terrain.set_route(route, self._distance[route])
         wanted = held_up >= HEAVY_USE
-        wanted[list(self._weighted)] = True
-        if not wanted.any():
+        if not (wanted.any() or self._weighted):
             self._congestion.forget()
             return
-        cost = self._cost * self._congestion.slowdown(triangles)
-        urgency = np.sqrt(held_up) * (step + 1 - self._weighted_at) * wanted
+        slowdown = self._congestion.slowdown(triangles)
+        for route, assumed in self._slowdown.items():
+            where = held_up_at[held_up_routes == route]
+            change = np.abs(np.log(slowdown[where] / assumed[where])).sum()
+            changed = change > MATERIAL * max(held_up[route], HEAVY_USE)
+            wanted[route] = changed or self._age[route] >= LONGEST_UNCHANGED
+        urgency = np.sqrt(held_up) * self._age * wanted
         chosen = [int(r) for r in np.argsort(-urgency, kind="stable")[:REWEIGHTS] if wanted[r]]
-        fields = self.terrain.travel_times([self._sources(route) for route in chosen], cost)
+        sources = [self._sources(route) for route in chosen]
+        fields = self.terrain.travel_times(sources, self._cost * slowdown)
         for route, field in zip(chosen, fields, strict=True):
-            self._weighted[route] = field
-            self._weighted_at[route] = step
+            self._weighted[route], self._slowdown[route], self._age[route] = field, slowdown, 0
             self.terrain.set_route(route, field)
 
     def snapshot(self) -> dict[str, NDArray]:
@@ -100,42 +115,57 @@ class Routes:
             "ends": np.array(pairs, np.int64).reshape(-1, 2),
             "weighted": np.array(list(self._weighted), np.int64),
             "fields": np.array(list(self._weighted.values()), np.float32),
-            "weighted_at": self._weighted_at.copy(),
+            "slowdown": np.array(list(self._slowdown.values()), np.float32),
+            "age": self._age.copy(),
             "density": self._congestion.density.copy(),
         }
 
     def restore(self, saved: dict[str, NDArray]) -> None:
         self.closed[:] = saved["closed"]
         self.terrain.set_closed(self.closed)
-        self._ends, self._to_place[:] = [], -1
+        self._ends, self._route_to, self._to_place[:] = [], {}, -1
         route, place = saved["ends"].T
-        for number in range(len(saved["weighted_at"])):
-            self._add(tuple(place[route == number].tolist()))
+        self._add([tuple(place[route == number].tolist()) for number in range(len(saved["age"]))])
         self._weighted = dict(zip(saved["weighted"].tolist(), saved["fields"], strict=True))
+        self._slowdown = dict(zip(self._weighted, saved["slowdown"], strict=True))
         for number, field in self._weighted.items():
             self.terrain.set_route(number, field)
-        self._weighted_at = saved["weighted_at"].copy()
+        self._age = saved["age"].copy()
         self._congestion.density = saved["density"].copy()
 
-    def _add(self, ends: tuple[int, ...]) -> None:
-        route = len(self._ends)
-        self._ends.append(ends)
-        self._weighted_at = np.append(self._weighted_at, 0)
-        if len(ends) == 1:
-            self._to_place[ends[0]] = route
-        if route == len(self._distance):
-            self._distance = np.pad(self._distance, ((0, 4 + route // 2), (0, 0)))
-        self._solve(route)
+    def _add(self, all_ends: list[tuple[int, ...]]) -> None:
+        routes = range(len(self._ends), len(self._ends) + len(all_ends))
+        self._ends += all_ends
+        self._age = np.pad(self._age, (0, len(routes)), constant_values=LONGEST_UNCHANGED)
+        for route, ends in zip(routes, all_ends, strict=True):
+            self._route_to[ends] = route
+            if len(ends) == 1:
+                self._to_place[ends[0]] = route
+        if routes.stop > len(self._distance):
+            rows = max(routes.stop, routes.start * 3 // 2)
+            self._distance = np.pad(self._distance, ((0, rows - len(self._distance)), (0, 0)))
+            self.terrain.make_room(rows)
+        self._solve(routes)
 
-    def _solve(self, route: int) -> None:
-        self._distance[route] = self.terrain.travel_times([self._sources(route)], self._cost)[0]
-        self.terrain.set_route(route, self._distance[route])
+    def _solve(self, routes: Sequence[int]) -> None:
+        fields = self.terrain.travel_times([self._sources(route) for route in routes], self._cost)
+        for route, field in zip(routes, fields, strict=True):
+            self._weighted.pop(route, None)
+            self._slowdown.pop(route, None)
+            self._distance[route] = field
+            self.terrain.set_route(route, field)
 
     def _sources(self, route: int) -> NDArray:
-        venue = self._venue
-        shut = {venue.openings[opening].place for opening in np.flatnonzero(self.closed)}
-        ends = [venue.triangles_at(place) for place in self._ends[route] if place not in shut]
-        return np.unique(venue.mesh.triangles[np.concatenate([np.zeros(0, int), *ends])])
+        shut = {self._venue.openings[opening].place for opening in np.flatnonzero(self.closed)}
+        ends = [self._nodes(place) for place in self._ends[route] if place not in shut]
+        return np.unique(np.concatenate([np.zeros(0, int), *ends]))
+
+    def _nodes(self, place: int) -> NDArray:
+        """Where the route to a place ends."""
+        if place not in self._nodes_at:
+            triangles = self._venue.triangles_at(place)
+            self._nodes_at[place] = np.unique(self._venue.mesh.triangles[triangles])
+        return self._nodes_at[place]
 
 
 def _terrain(venue: Venue, exit_flow: float) -> Terrain:

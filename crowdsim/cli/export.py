@@ -10,7 +10,11 @@ def export(
     recording: Annotated[Path, typer.Argument(help="A recording, such as run.h5.")],
     output: Annotated[Path, typer.Option("--output", "-o", help="The CSV file to write.")],
     table: Annotated[
-        str, typer.Option(help="tracks (id, time, x, y), visitors, events or audiences.")
+        str,
+        typer.Option(
+            help="tracks (id, time, x, y), visitors, events, queues, thoughts, audiences, "
+            "queue_lengths or hazards."
+        ),
     ] = "tracks",
     start: Annotated[
         str | None, typer.Option("--from", metavar="TIME", help="Such as 21:40 or 10min.")

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from crowdsim.cli import check, demo, density, export, info, new, play, run, scenes
+from crowdsim.cli import check, demo, density, export, info, inspect, new, play, run, scenes
 from crowdsim.scene import InputError
 
 app = typer.Typer(
@@ -30,6 +30,7 @@ app.command()(info.info)
 app.command()(play.play)
 app.command()(density.density)
 app.command()(export.export)
+app.command()(inspect.inspect)
 
 
 def main() -> None:

@@ -27,6 +27,7 @@ class Column:
     dtype: Any
     meaning: str  # stored in the file
     default: Any = None  # None: the writer must give it
+    is_word: bool = False
 
 
 def labels(*names: str) -> np.dtype:
@@ -49,7 +50,7 @@ MOOD = (
 
 def word(name: str, meaning: str) -> Column:
     """A column of texts that are not known in advance."""
-    return Column(name, "<i2", f"{meaning}; a row of the table words, -1: none", -1)
+    return Column(name, "<i2", f"{meaning}; a row of the table words, -1: none", -1, is_word=True)
 
 
 TABLES: dict[str, tuple[Column, ...]] = {

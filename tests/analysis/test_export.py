@@ -6,6 +6,7 @@ from dataclasses import replace
 import h5py
 import numpy as np
 import pytest
+from minded import write_minded
 from recordings import STAGE, make_header, small_site, write_recording
 from typer.testing import CliRunner
 
@@ -83,6 +84,39 @@ def test_events_are_in_order_and_empty_where_nothing_applies(tmp_path):
     ]
 
 
+def test_the_minds_tables_are_in_words(tmp_path):
+    path = write_minded(tmp_path / "a.h5")
+
+    assert [row[:8] for row in exported(path, "--table", "visitors")] == [
+        ["id", "temperament", "arrived", "left", "anger_on_arriving", "happiness_on_arriving",
+         "anger_on_leaving", "happiness_on_leaving"],
+        ["0", "Happy", "0", "120", "0.25", "0.5", "0.125", "-0.25"],
+        ["1", "Sad", "0", "", "0.25", "-0.75", "", ""],
+        ["2", "", "0", "", "", "", "", ""],
+    ]  # fmt: skip
+    assert exported(path, "--table", "queues", "--from", "20s", "--until", "30s") == [
+        ["person", "place", "place_kind", "joined", "until", "wait", "outcome", "service"],
+        ["0", "Bar", "bar", "10", "75.5", "65.5", "served", "12"],
+    ]
+    assert len(exported(path, "--table", "queues", "--until", "9s")) == 1
+    thoughts = exported(path, "--table", "thoughts", "--from", "90s")
+    assert columns(thoughts, "kind", "goal", "what", "why", "act", "emotion")[1:] == [
+        ["plan", "see a set", "go > watch", "'=loves them", "'=Openers", ""],
+        ["feeling", "see a set", "distress", "the set was cancelled", "'=Openers", "distress"],
+    ]
+    events = exported(path, "--table", "events", "--from", "150s")
+    assert columns(events, "kind", "act", "seconds")[1:] == [["delayed", "Closers", "60"]]
+
+
+def test_a_long_table_comes_out_whole_and_in_order(tmp_path):
+    time = (np.linspace(0, 900, 140_000) + np.random.default_rng(1).uniform(0, 10, 140_000)).round(
+        2
+    )
+    rows = [("audiences", {"time": time, "place": STAGE, "count": 1})]
+    table = exported(write_recording(tmp_path / "a.h5", TRACKS, rows=rows), "--table", "audiences")
+    assert [float(row[0]) for row in table[1:]] == sorted(time)
+
+
 @pytest.mark.parametrize(
     ("name", "cell"),
     [
@@ -98,7 +132,7 @@ def test_names_come_back_whole_and_never_as_formulas(tmp_path, name, cell):
     assert exported(path, "--table", "audiences")[1:] == [["1", cell, "12"]]
 
 
-@pytest.mark.parametrize("table", ["tracks", "visitors", "events", "audiences"])
+@pytest.mark.parametrize("table", ["tracks", "visitors", "events", "queues", "thoughts"])
 def test_a_recording_with_no_frames_gives_only_the_column_names(tmp_path, table):
     Recorder(tmp_path / "a.h5", make_header()).close(complete=False)
     assert len(exported(tmp_path / "a.h5", "--table", table)) == 1

@@ -13,13 +13,16 @@ def check(
     scene: options.SceneName,
     as_json: options.AsJson = False,
     output: Annotated[Path | None, typer.Option("--output", "-o", help="Draw the plan.")] = None,
+    rows: Annotated[
+        bool, typer.Option("--rows", help="List every row of the timetable, used or not.")
+    ] = False,
     visitors: options.Visitors = None,
     sets: options.Overrides = None,
 ) -> None:
     """Say how a scene was understood and what is wrong with it. Status 2 if it cannot be run."""
     from crowdsim.chronicle import site_map
     from crowdsim.festival.problems import find_problems
-    from crowdsim.festival.survey import describe_survey, survey
+    from crowdsim.festival.survey import describe_rows, describe_survey, survey
     from crowdsim.venue.venue import Venue
 
     venue = Venue(options.scene_from(scene, visitors, None, sets))
@@ -30,6 +33,8 @@ def check(
 
         marks = [(*p.spot, str(k)) for k, p in enumerate(problems, 1) if p.spot]
         save_plan(site_map(venue), output, title=venue.scene.name, marks=marks)
+    if rows and not as_json:
+        typer.echo(describe_rows(found) + "\n")
     typer.echo(json.dumps(found, indent=2) if as_json else describe_survey(found))
     if not found["runnable"]:
         if as_json:

@@ -1,11 +1,16 @@
 """How a scene was understood, as data and in words."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
+from dataclasses import asdict
+from datetime import datetime
 from typing import Any
+
+import shapely
 
 from crowdsim.festival.enrolment import head_counts
 from crowdsim.festival.gates import entry_rate
 from crowdsim.festival.problems import Problem
+from crowdsim.venue.ground import is_solid
 from crowdsim.venue.venue import Venue
 
 SCENERY = ("ground", "obstacle", "fence", "path")
@@ -40,6 +45,10 @@ def survey(venue: Venue, problems: list[Problem]) -> dict[str, Any]:
             }
             for one in scene.sets
         ],
+        "unused_rows": [
+            asdict(row) | {"start": _iso(row.start), "end": _iso(row.end)}
+            for row in scene.unused_rows
+        ],
         "notes": [*scene.notes, *_assumptions(venue)],
         "problems": [str(problem) for problem in problems],
         "runnable": not any(problem.fatal for problem in problems),
@@ -66,6 +75,10 @@ def describe_survey(found: dict[str, Any]) -> str:
             f"{stage} ({len(own)}): {own[0]['start']} to {own[-1]['end']}"
             for stage, own in acts.items()
         ],
+        "Rows not used (--rows lists them)": [
+            f"{count}: {reason}"
+            for reason, count in Counter(r["reason"] for r in found["unused_rows"]).most_common(12)
+        ],
         "Understood": found["notes"],
         "Problems": [f"{k}. {text}" for k, text in enumerate(found["problems"], 1)] or ["none"],
     }
@@ -73,6 +86,20 @@ def describe_survey(found: dict[str, Any]) -> str:
         if rows:
             lines += ["", title, *(f"  {row}" for row in rows)]
     return "\n".join(lines)
+
+
+def describe_rows(found: dict[str, Any]) -> str:
+    """Every row of the timetable, used or not, a line each."""
+    lines = []
+    for row in found["sets"] + found["unused_rows"]:
+        hours = f"{row['start'][:16]} to {row['end'][:16]}" if row["start"] else ""
+        fate = f"not used: {row['source']}: {row['reason']}" if "reason" in row else ""
+        lines.append("  ".join(filter(None, (hours, row["stage"], row["act"], fate))))
+    return "\n".join(lines)
+
+
+def _iso(moment: datetime | None) -> str | None:
+    return moment.isoformat() if moment else None
 
 
 def _some(names: list[str], most: int = 12) -> str:
@@ -94,10 +121,26 @@ def _place(venue: Venue, place: int) -> dict[str, Any]:
     return row
 
 
+def _crossings(venue: Venue) -> list[str]:
+    """A path opens an obstacle: right for a bridge, wrong for a road through a yard."""
+    solids = [feature for feature in venue.scene.features if is_solid(feature)]
+    paths = shapely.union_all([path.geometry for path in venue.scene.of_kind("path")])
+    opened = [(solid, solid.geometry.intersection(paths)) for solid in solids]
+    opened = sorted((each for each in opened if each[1].area > 1), key=lambda each: -each[1].area)
+    named = [
+        f"{part.area:,.0f} m² of {solid.name} ({solid.source}) at "
+        f"x = {part.point_on_surface().x:.0f} m, y = {part.point_on_surface().y:.0f} m"
+        for solid, part in opened
+    ]
+    advice = "If that is no bridge or way through, draw a fence across it"
+    return [f"paths open what they run through: {_some(named, 5)}. {advice}"] if named else []
+
+
 def _assumptions(venue: Venue) -> list[str]:
     notes = []
     if tents := venue.ground.open_tents:
         notes.append(f"tents with no door marked, so their sides are open: {_some(list(tents))}")
+    notes += _crossings(venue)
     for place in venue.of_kind("stage"):
         feature, facing = venue.scene.features[place], venue.place(place).facing
         if feature.properties.facing is None:

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta, timezone
 
 from crowdsim.scene.errors import InputError
 from crowdsim.scene.limits import MAX_DURATION_S
@@ -13,7 +13,10 @@ from crowdsim.scene.values import as_duration
 
 @dataclass(frozen=True)
 class Clock:
-    """Turns seconds from the scene's start into local time, and back."""
+    """Turns seconds from the scene's start into local time, and back.
+
+    If `start` has a time zone, the seconds are those that really pass when the clocks change.
+    """
 
     start: datetime | None  # None: the scene has no date, and times are shown as elapsed
     duration_s: float
@@ -21,7 +24,18 @@ class Clock:
     def at(self, seconds: float) -> datetime:
         """The local date and time."""
         assert self.start is not None
-        return self.start + timedelta(seconds=seconds)
+        if self.start.tzinfo is None:
+            return self.start + timedelta(seconds=seconds)
+        return (self.start.astimezone(UTC) + timedelta(seconds=seconds)).astimezone(
+            self.start.tzinfo
+        )
+
+    def since_start(self, moment: datetime) -> float:
+        """Seconds from the start to a date and time, which is local unless it has a zone."""
+        assert self.start is not None
+        start = self.start.replace(tzinfo=self.start.tzinfo or UTC)
+        moment = moment.replace(tzinfo=moment.tzinfo or start.tzinfo)
+        return (moment.astimezone(UTC) - start.astimezone(UTC)).total_seconds()
 
     def label(self, seconds: float) -> str:
         """A time as people read it, such as `21:40:05`."""
@@ -55,16 +69,19 @@ class Clock:
         if stamp.time is None:
             raise InputError(f"{text!r} has no time of day")
         if stamp.utc_offset is not None:
+            if stamp.day and self.start and self.start.tzinfo:
+                moment = midnight(stamp.day) + stamp.time
+                return self.since_start(moment.replace(tzinfo=timezone(stamp.utc_offset)))
             raise InputError(f"{text!r} has a UTC offset; give the festival's local time")
         if self.start is None:
             if stamp.day is not None or stamp.weekday is not None:
                 raise InputError(f"the scene has no date for {text!r}; give an offset (10min)")
             return stamp.time.total_seconds()
-        hours = self.start, self.at(self.duration_s)
+        hours = self.start.replace(tzinfo=None), self.at(self.duration_s).replace(tzinfo=None)
         moment = midnight(stamp.day or self.start) + stamp.time
         if stamp.weekday is not None:
             moment += (stamp.weekday - self.start.weekday()) * DAY
             moment = closest_repeat(moment, 7 * DAY, *hours)
         elif stamp.day is None:
             moment = closest_repeat(moment, DAY, *hours)
-        return (moment - self.start).total_seconds()
+        return self.since_start(moment)

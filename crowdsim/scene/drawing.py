@@ -17,6 +17,7 @@ class Drawn:
     parts: tuple[BaseGeometry, ...]  # points, lines and polygons, in the file's coordinates
     tags: dict[str, Any]  # its properties, by folded name
     source: str
+    flaw: str = ""  # why it has no parts, if its geometry could not be read
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,8 @@ class Drawing:
     path: Path
     crs: str | None  # as the file states it
     features: tuple[Drawn, ...]
+    is_map: bool = True  # whether, with no system stated, it is in longitude and latitude
+    units: str | None = None  # of a CAD drawing, whose parts are in metres; empty if it has none
 
 
 @dataclass(eq=False)

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import zipfile
 from pathlib import Path
 from typing import Any
 
@@ -32,11 +33,23 @@ def resolve_path(written: str, folder: Path) -> Path:
     return path
 
 
+def refuse_oversize(path: Path) -> None:
+    """Refuse a file that is past the limit, as it lies or once unpacked."""
+    size = path.stat().st_size
+    if size <= MAX_FILE_BYTES and zipfile.is_zipfile(path):
+        try:
+            with zipfile.ZipFile(path) as archive:
+                size = sum(member.file_size for member in archive.infolist())
+        except zipfile.BadZipFile as error:
+            raise InputError(f"{path}: the archive is damaged: {error}") from None
+    if size > MAX_FILE_BYTES:
+        raise InputError(f"{path}: the file is over the limit of {MAX_FILE_BYTES // 10**6} MB")
+
+
 def read_text(path: Path) -> str:
     """The text of a UTF-8 file."""
     try:
-        if path.stat().st_size > MAX_FILE_BYTES:
-            raise InputError(f"{path}: the file is over the limit of {MAX_FILE_BYTES // 10**6} MB")
+        refuse_oversize(path)
         return path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1

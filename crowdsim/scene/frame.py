@@ -3,12 +3,13 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import shapely
 from shapely.geometry.base import BaseGeometry
 
+from crowdsim.scene.drawing import Drawing
 from crowdsim.scene.errors import InputError
 from crowdsim.scene.limits import MAX_EXTENT_M
 from crowdsim.scene.names import fold
@@ -24,11 +25,23 @@ SAY_LOCAL = 'if the plan is in metres, set crs = "local" in the scene file'
 _SCALE_TOLERANCE = 0.005
 
 
-def crs_of(stated: str | None, in_scene: str | None) -> str:
+def crs_of(drawing: Drawing, in_scene: str | None) -> str:
     """The coordinate system of one file: its own, unless the scene says plain metres."""
-    if LOCAL in (fold(in_scene), fold(stated)):
+    if LOCAL in (fold(in_scene), fold(drawing.crs)):
         return LOCAL
-    return stated or in_scene or LON_LAT
+    return drawing.crs or in_scene or (LON_LAT if drawing.is_map else LOCAL)
+
+
+def unit_of(crs: str) -> float:
+    """The metres in a unit of a projected system; 1 for any other."""
+    if crs == LOCAL or not _crs(crs).is_projected:
+        return 1.0
+    return _crs(crs).axis_info[0].unit_conversion_factor
+
+
+def reprojected(geometry: Any, source: str, target: str) -> Any:
+    """A geometry, or an array of them, in another system."""
+    return shapely.transform(geometry, _transformer(source, target), interleaved=False)
 
 
 @dataclass(frozen=True)
@@ -38,13 +51,20 @@ class Frame:
     wkt: str | None  # None for plain metres
     description: str
 
+    def from_metres(self, geometry: BaseGeometry, crs: str) -> BaseGeometry:
+        """A geometry in this frame, as it is written in `crs`."""
+        return geometry if self.wkt is None else reprojected(geometry, self.wkt, crs)
+
     def to_metres(self, geometry: BaseGeometry, crs: str) -> BaseGeometry:
         """A geometry written in `crs`, in this frame."""
         if (crs == LOCAL) != (self.wkt is None):
-            raise InputError("plain metres cannot be mixed with map coordinates")
+            raise InputError(
+                "plain metres cannot be mixed with map coordinates; name the system of the file "
+                'that states none, as in crs = "EPSG:27700"'
+            )
         if self.wkt is None:
             return geometry
-        moved = shapely.transform(geometry, _transformer(crs, self.wkt), interleaved=False)
+        moved = reprojected(geometry, crs, self.wkt)
         if not np.isfinite(shapely.get_coordinates(moved)).all():
             raise InputError(f"the coordinates are not in the plan's system ({_crs(crs).name})")
         return moved
@@ -57,7 +77,7 @@ def choose_frame(ground: Sequence[BaseGeometry], crs: str) -> Frame:
         if np.ptp(xy, axis=0).max() < 0.5:
             raise InputError(
                 "the ground is less than 0.5 m across; if the plan is in longitude and latitude, "
-                'remove crs = "local" from the scene file'
+                'remove crs = "local" or set crs = "EPSG:4326"; if it is a CAD drawing, set units'
             )
         return Frame(None, "plain metres")
     system = _crs(crs)

@@ -42,15 +42,17 @@ def _stated_crs(crs: Any) -> str | None:
 def _feature(entry: Any, path: Path, number: int) -> Drawn:
     members = _members(entry)
     tags = _members(members.get("properties"))
-    tags.setdefault("file", path.stem)  # some plans come as a file for each kind
     if "id" in members:
         tags.setdefault("id", members["id"])
     name = f" ({tidy(tags['name'])!r:.60})" if tidy(tags.get("name")) else ""
     with located(f"{path}, feature {number}{name}"):
         if "geometry" not in members and "properties" not in members:
             raise InputError('not a GeoJSON feature: it has no "geometry"')
-        parts = tuple(_parts(members.get("geometry")))
-    return Drawn(parts, tags, f"{path.name}, feature {number}{name}")
+    source = f"{path.name}, feature {number}{name}"
+    try:
+        return Drawn(tuple(_parts(members.get("geometry"))), tags, source)
+    except InputError as error:
+        return Drawn((), tags, source, str(error))
 
 
 def _parts(geometry: Any) -> Iterator[BaseGeometry]:

@@ -1,10 +1,13 @@
 """When a scene starts and ends: as its file says, or else around its timetable."""
 
+from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import datetime, timedelta, timezone, tzinfo
 from zoneinfo import ZoneInfo, available_timezones
 
 from crowdsim.scene.clock import Clock
+from crowdsim.scene.columns import Row
 from crowdsim.scene.errors import InputError, Remarks, located
 from crowdsim.scene.limits import MAX_DURATION_S
 from crowdsim.scene.localtime import DAWN, Calendar
@@ -18,10 +21,13 @@ MARGIN = timedelta(hours=1)  # before the first set and after the last
 DEFAULT_DURATION_S = 3600.0
 
 
-def stated_calendar(settings: Settings) -> Calendar:
-    """What is known of the hours before the timetable is read."""
+def stated_calendar(settings: Settings, rows: Sequence[Row] = ()) -> Calendar:
+    """What is known of the hours before the timetable's times are read."""
     stamp = _stated_start(settings)
     zone = _zone(settings.timezone)
+    if zone is None and (named := Counter(row["zone"] for row in rows if row["zone"])):
+        with suppress(InputError):  # such as `CEST`, which says no more than the times do
+            zone = _zone(named.most_common(1)[0][0])
     if zone is None and stamp.utc_offset is not None:
         zone = timezone(stamp.utc_offset)
     calendar = Calendar(zone=zone, order=settings.date_order)
@@ -45,11 +51,11 @@ def settle_clock(
     else:
         end = _stated_end(settings, start, calendar)
         if end is None and performances:
-            end = max(performance.end for performance in performances) + MARGIN
+            end = calendar.after(max((p.end for p in performances), key=calendar.utc), MARGIN)
             remarks.notes.append(f"The scene ends at {end:%Y-%m-%d %H:%M}, an hour after the sets.")
             if end <= start:
                 raise InputError(f"start: {start} is after the timetable's last set")
-        duration = (end - start).total_seconds() if end else None
+        duration = calendar.between(start, end).total_seconds() if end else None
     if duration is None:
         if settings.visitors and sum(crowd.share or 0 for crowd in settings.crowd) < 1:
             raise InputError('visitors need hours to come in: give an end, or duration = "3h"')
@@ -65,7 +71,19 @@ def settle_clock(
             f"the scene lasts {duration / 86400:,.1f} days, and the limit is "
             f"{MAX_DURATION_S // 86400}; check start and end"
         )
-    return Clock(start, duration)
+    clock = Clock(start and _zoned(start, calendar), duration)
+    if start and (before := clock.at(0).utcoffset()) != (after := clock.at(duration).utcoffset()):
+        way = "forward" if (after or timedelta()) > (before or timedelta()) else "back"
+        remarks.notes.append(
+            f"The clocks go {way} during the scene, which lasts {duration / 3600:g} hours. A time "
+            "that occurs twice is the first, unless it has a UTC offset."
+        )
+    return clock
+
+
+def _zoned(local: datetime, calendar: Calendar) -> datetime:
+    """Only a named zone has clocks that can change."""
+    return local.replace(tzinfo=calendar.zone) if isinstance(calendar.zone, ZoneInfo) else local
 
 
 def local_text(text: str, calendar: Calendar) -> str:
@@ -76,7 +94,8 @@ def local_text(text: str, calendar: Calendar) -> str:
         return text
     if stamp.day is None or stamp.time is None:
         return text
-    return str(calendar.local(calendar.moment(stamp), stamp.utc_offset))
+    local = calendar.local(calendar.moment(stamp), stamp.utc_offset)
+    return str(_zoned(local, calendar) if local.fold else local)
 
 
 def _stated_start(settings: Settings) -> Stamp:
@@ -100,22 +119,27 @@ def _start(
     starts = [p.start for p in performances if not calendar.start or p.start >= calendar.start]
     if not starts:
         return midnight(stamp.day) if stamp.day else None
-    start = min(starts) - MARGIN
+    start = calendar.after(min(starts), -MARGIN)
     remarks.notes.append(f"The scene starts at {start:%Y-%m-%d %H:%M}, an hour before the sets.")
     return start
 
 
 def _stated_end(settings: Settings, start: datetime, calendar: Calendar) -> datetime | None:
     if settings.end is None:
-        return start + timedelta(seconds=settings.duration) if settings.duration else None
+        return (
+            calendar.after(start, timedelta(seconds=settings.duration))
+            if settings.duration
+            else None
+        )
     with located("end"):
         if settings.end.isdecimal():
             raise InputError(f'{settings.end} is not a time such as "23:00"')
         text = local_text(settings.end, calendar)
         # Counted from just after the start, so that the same clock time means a day later.
         second = timedelta(seconds=as_duration(text) is None)
-        end = start + second + timedelta(seconds=Clock(start + second, 86400).seconds(text))
-        if end <= start:
+        clock = Clock(_zoned(calendar.after(start, second), calendar), 86400)
+        end = calendar.after(start, second + timedelta(seconds=clock.seconds(text)))
+        if calendar.between(start, end) <= timedelta():
             raise InputError(f"{end} is not after the start, {start}")
     return end
 

@@ -1,7 +1,7 @@
 """What each drawn feature is: its kind, its name and its properties."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from fnmatch import fnmatchcase
 from functools import cache
@@ -36,14 +36,16 @@ def select(
     """The kind that the `[kinds]` table gives each feature; the first entry that matches wins."""
     matches: list[Match | None] = [None] * len(features)
     unmatched = []
+    indexes: dict[str, dict[str, set[int]]] = {}
     for written, selectors in kinds.items():
         if not (kind := known_kind(written)):
             raise InputError(f"kinds.{written}: not a kind{suggestion(written, KINDS)}")
         for selector in selectors:
             chosen = set(range(len(features)))
             for tag, patterns in (selector.model_extra or {}).items():
-                values = [fold(feature.tags.get(fold(tag))) for feature in features]
-                hits = {pattern: _matching(values, pattern) for pattern in patterns}
+                if tag not in indexes:
+                    indexes[tag] = _by_value(features, fold(tag))
+                hits = {pattern: _matching(indexes[tag], pattern) for pattern in patterns}
                 unmatched += [(written, tag, pattern) for pattern in hits if not hits[pattern]]
                 chosen &= set().union(*hits.values())
             for index in chosen:
@@ -53,12 +55,37 @@ def select(
         with located(f"kinds.{written}"):
             _refuse_misspelling(tag, pattern, features, left)
         remarks.warnings.append(f"kinds.{written}: no feature has {tag} = {pattern!r}")
+    _texts_as_labels(features, matches)
     return matches
 
 
-def _matching(values: Sequence[str], pattern: str) -> set[int]:
+def _by_value(features: Sequence[Drawn], tag: str) -> dict[str, set[int]]:
+    indices = defaultdict(set)
+    for index, feature in enumerate(features):
+        if value := fold(feature.tags.get(tag)):
+            indices[value].add(index)
+    return dict(indices)
+
+
+def _matching(indices: Mapping[str, set[int]], pattern: str) -> set[int]:
+    if "*" not in pattern:
+        return indices.get(fold(pattern), set())
     wildcard = re.sub(r"([?\[])", r"[\1]", fold(pattern))  # only * is special
-    return {index for index, value in enumerate(values) if value and fnmatchcase(value, wildcard)}
+    return set().union(*(each for value, each in indices.items() if fnmatchcase(value, wildcard)))
+
+
+def _texts_as_labels(features: Sequence[Drawn], matches: list[Match | None]) -> None:
+    """The writing on a layer of stages or tents names them, and is no stage or tent itself."""
+    drawn = set()
+    for feature, match in zip(features, matches, strict=True):
+        if match and feature.tags["geometry"] != "text":
+            drawn.add((match[0], feature.tags.get("layer")))
+    for index, (feature, match) in enumerate(zip(features, matches, strict=True)):
+        layer = feature.tags.get("layer")
+        if match and match[0] != "ignore" and feature.tags["geometry"] == "text":
+            matches[index] = (
+                ("label", Properties()) if layer and (match[0], layer) in drawn else match
+            )
 
 
 def _refuse_misspelling(
@@ -68,7 +95,7 @@ def _refuse_misspelling(
     if fold(tag) not in tags:
         raise InputError(f"no feature has a property {tag!r}{suggestion(tag, tags)}")
     unused = sorted({tidy(feature.tags.get(fold(tag))) for feature in left})
-    if guess := nearest(pattern, unused, 0.8):
+    if fold(tag) != "geometry" and (guess := nearest(pattern, unused, 0.8)):
         raise InputError(f"no feature has {tag} = {pattern!r}; did you mean {guess!r}?")
 
 
@@ -109,7 +136,7 @@ def properties_of(feature: Drawn, defaults: Properties, remarks: Remarks) -> Pro
         if key is None or not tidy(value):
             continue
         if fold(key) != tag:
-            remarks.warnings.append(f"{feature.source}: {tag!r} is not used; did you mean {key!r}?")
+            remarks.warn(feature.source, f"{tag!r} is not used; did you mean {key!r}?")
             continue
         with located(key):
             if key == "width" and isinstance(value, str):

@@ -9,7 +9,9 @@ from crowdsim.scene.errors import InputError, Remarks, located
 from crowdsim.scene.files import resolve_path
 from crowdsim.scene.localtime import Calendar
 from crowdsim.scene.model import Scene
+from crowdsim.scene.outskirts import trim_outskirts
 from crowdsim.scene.places import apply_places
+from crowdsim.scene.plan import Plan
 from crowdsim.scene.rows import read_rows
 from crowdsim.scene.scans import read_curve
 from crowdsim.scene.scenefile import find_scene, read_settings
@@ -32,15 +34,18 @@ def load_scene(
     given = {key: n for key, n in (("visitors", visitors), ("seed", seed)) if n is not None}
     settings = read_settings(path, {**(overrides or {}), **given})
     remarks = Remarks()
+    return scene_of(siteplan.read_plan(settings, path, remarks), settings, path, remarks)
 
-    plan = siteplan.read_plan(settings, path, remarks)
+
+def scene_of(plan: Plan, settings: Settings, path: Path, remarks: Remarks) -> Scene:
+    """The scene that these settings make of a plan. The plan is changed on the way."""
     apply_places(plan, settings.places, path, remarks)
     with located(str(path)):
         if settings.fit_density:
             siteplan.fit_to_density(plan, settings.visitors, settings.fit_density, remarks)
         siteplan.check_extent(plan)
-        calendar = hours.stated_calendar(settings)
-    performances = _read_timetable(settings, path, calendar, remarks)
+        trim_outskirts(plan, remarks, clip_paths=settings.clip_paths)
+    calendar, performances = read_timetable(settings, path, remarks)
     with located(str(path)):
         clock = hours.settle_clock(settings, calendar, performances, remarks)
         sets = references.resolve_sets(performances, settings, plan, clock, remarks)
@@ -61,18 +66,26 @@ def load_scene(
         events=events,
         arrival_curve=curve,
         notes=tuple(remarks.notes),
-        warnings=tuple(remarks.warnings),
+        warnings=remarks.all_warnings(),
+        unused_rows=tuple(remarks.unused),
     )
 
 
-def _read_timetable(
-    settings: Settings, scene_path: Path, calendar: Calendar, remarks: Remarks
-) -> list[timetable.Performance]:
+def read_timetable(
+    settings: Settings, scene_path: Path, remarks: Remarks
+) -> tuple[Calendar, list[timetable.Performance]]:
+    """The scene's calendar, and the performances of its timetable if it has one."""
+    rows = []
+    if settings.timetable:
+        with located(f"{scene_path}: timetable"):
+            path = resolve_path(settings.timetable, scene_path.parent)
+        rows = read_rows(path, timetable.COLUMNS)
+    with located(str(scene_path)):
+        calendar = hours.stated_calendar(settings, rows)
     if not settings.timetable:
-        return []
-    with located(f"{scene_path}: timetable"):
-        path = resolve_path(settings.timetable, scene_path.parent)
-    performances = timetable.interpret(read_rows(path, timetable.COLUMNS), calendar, remarks)
+        return calendar, []
+    performances = timetable.interpret(rows, calendar, settings, remarks)
     if not performances:
-        raise InputError(f"{path}: the timetable has no set with a stage, a start and an end")
-    return performances
+        why = "".join(f"; {row.source}: {row.reason}" for row in remarks.unused[:1])
+        raise InputError(f"{path}: the timetable has no set with a stage and a start{why}")
+    return calendar, performances

@@ -1,8 +1,8 @@
 """Turns a file's dates and times, whole or partial, into the festival's local time."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from datetime import datetime, timedelta, timezone, tzinfo
+from dataclasses import dataclass, replace
+from datetime import UTC, date, datetime, timedelta, timezone, tzinfo
 
 from crowdsim.scene.errors import InputError, Remarks, located
 from crowdsim.scene.stamps import (
@@ -19,6 +19,13 @@ from crowdsim.scene.stamps import (
 DAWN = timedelta(hours=6)
 
 
+class UndatedError(InputError):
+    """Times that have no date, in a scene that has none either."""
+
+
+_UNDATED = "the times have no date; give the scene a start, as in start = 2027-07-10T14:00:00"
+
+
 @dataclass(frozen=True)
 class Calendar:
     """What the scene file says about when the festival is."""
@@ -27,6 +34,7 @@ class Calendar:
     end: datetime | None = None
     zone: tzinfo | None = None
     order: DateOrder | None = None
+    first_day: date | None = None  # of a timetable that has only weekdays
 
     def read(self, cells: Sequence[tuple[str, str]], remarks: Remarks) -> dict[str, Stamp]:
         """The stamp for each of a file's (text, source) pairs, in one order of day and month."""
@@ -50,7 +58,8 @@ class Calendar:
             readings = {order: each for order, each in readings.items() if self._meets(each)}
         if len(readings) != 1:
             raise InputError(
-                f'{doubt}, or set date_order = "day-month" or "month-day" in the scene file'
+                f'{doubt}, or set date_order = "day-month" or "month-day" in the scene file '
+                "(--date-order for `crowdsim new`)"
             )
         order, stamps = readings.popitem()
         remarks.notes.append(f"Dates are read as {order}: no other order fits.")
@@ -67,15 +76,29 @@ class Calendar:
     def _meets(self, stamps: dict[str, Stamp]) -> bool:
         return any(self.start and stamp.day == self.start.date() for stamp in stamps.values())
 
+    def for_days(self, stamps: Sequence[Stamp]) -> "Calendar":
+        """Ready for a file's stamps. Its weekdays are one run of days, around the scene's."""
+        if self.start is None and not all(stamp.day for stamp in stamps):
+            raise UndatedError(_UNDATED)
+        weekdays = [stamp.weekday for stamp in stamps if stamp.weekday is not None]
+        if self.start is None or not weekdays:
+            return self
+        first = first_of_run(weekdays)
+        length = max((weekday - first) % 7 for weekday in weekdays)
+        into = (self.start.weekday() - first) % 7
+        into -= 7 * (into - length >= 7 - into)  # nearer to the next run than to the last
+        return replace(self, first_day=self.start.date() - into * DAY)
+
     def moment(self, stamp: Stamp) -> datetime:
         """The date and time on the stamp's own clock. What it lacks comes from the scene's day."""
         time = stamp.time or timedelta()
         if stamp.day:
             return midnight(stamp.day) + time
         if self.start is None:
-            raise InputError(
-                "the time has no date; give the scene a start, as in start = 2027-07-10T14:00:00"
-            )
+            raise UndatedError(_UNDATED)
+        if self.first_day and stamp.weekday is not None:
+            days = (stamp.weekday - self.first_day.weekday()) % 7
+            return midnight(self.first_day) + days * DAY + time
         day = midnight(self.start)
         hours = self.start, self.end or day + DAY + DAWN
         if stamp.weekday is None:
@@ -89,3 +112,21 @@ class Calendar:
         return (
             moment.replace(tzinfo=timezone(utc_offset)).astimezone(self.zone).replace(tzinfo=None)
         )
+
+    def utc(self, local: datetime) -> datetime:
+        """A local time on a clock that never changes."""
+        return local.replace(tzinfo=self.zone or UTC).astimezone(UTC)
+
+    def between(self, start: datetime, end: datetime) -> timedelta:
+        """The time that passes between two local times."""
+        return self.utc(end) - self.utc(start)
+
+    def after(self, start: datetime, span: timedelta) -> datetime:
+        """The local time once `span` has passed."""
+        return (self.utc(start) + span).astimezone(self.zone or UTC).replace(tzinfo=None)
+
+
+def first_of_run(weekdays: Sequence[int]) -> int:
+    """The weekday after the longest break; with none, the first that is listed."""
+    days = list(dict.fromkeys(weekdays))
+    return min(days, key=lambda first: max((day - first) % 7 for day in days))

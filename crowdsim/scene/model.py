@@ -6,6 +6,7 @@ from pathlib import Path
 from shapely.geometry.base import BaseGeometry
 
 from crowdsim.scene.clock import Clock
+from crowdsim.scene.errors import UnusedRow
 from crowdsim.scene.events import Event
 from crowdsim.scene.settings import Kind, Properties, Settings
 
@@ -50,6 +51,7 @@ class Scene:
     arrival_curve: tuple[tuple[float, float, float], ...]  # (from, until, weight); may be empty
     notes: tuple[str, ...]  # how the files were understood
     warnings: tuple[str, ...]  # what was left out or repaired, and could matter
+    unused_rows: tuple[UnusedRow, ...] = ()  # every row of the timetable that is not in `sets`
 
     def of_kind(self, *kinds: Kind) -> list[Feature]:
         """The features of these kinds, in the plan's order."""

@@ -37,8 +37,8 @@ def suggestion(name: object, known: Iterable[str]) -> str:
     return f"; known are {listing(known, 24)}" if known else ""
 
 
-def listing(items: Iterable[str], most: int = 8) -> str:
+def listing(items: Iterable[str], most: int = 8, separator: str = ", ") -> str:
     """The first few items, and how many more there are."""
     items = list(items)
     more = f" and {len(items) - most} more" if len(items) > most else ""
-    return ", ".join(items[:most]) + more
+    return separator.join(items[:most]) + more

@@ -10,6 +10,7 @@ from shapely.geometry.base import BaseGeometry
 
 from crowdsim.scene.drawing import Draft
 from crowdsim.scene.errors import InputError, Remarks, located
+from crowdsim.scene.names import listing
 from crowdsim.scene.plan import PRECEDENCE, Plan
 from crowdsim.scene.settings import Kind, Place, Properties
 from crowdsim.scene.siteplan import make_drafts
@@ -22,6 +23,11 @@ _HOUSES = ("tent", "zone", "rest", "ground", "path", "label")
 
 def apply_places(plan: Plan, places: Mapping[str, Place], path: Path, remarks: Remarks) -> None:
     """Change the plan, table by table in the file's order."""
+    if guessed := [name for name, place in places.items() if place.guessed]:
+        remarks.warnings.append(
+            f"{len(guessed)} place(s) are only guessed: {listing(guessed)}. Put them right in "
+            f"{path.name}, and take out `guessed = true`."
+        )
     for name, place in places.items():
         key = dotted(["places", name])
         with located(f"{path}: {key}"):

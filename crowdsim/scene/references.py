@@ -39,8 +39,15 @@ def resolve_sets(
             raise InputError(f"skip_stages: the timetable has no stage {name!r}{hint}")
     if not performances:
         return ()
-    begin, end = clock.at(0), clock.at(clock.duration_s)
-    within = [each for each in performances if each.end > begin and each.start < end]
+    begin, end = (clock.at(s).replace(tzinfo=None) for s in (0, clock.duration_s))
+    within: list[Performance] = []
+    outside: list[Performance] = []
+    for each in performances:
+        overlaps = (
+            clock.since_start(each.end) > 0 and clock.since_start(each.start) < clock.duration_s
+        )
+        (within if overlaps else outside).append(each)
+    remarks.unused += [each.unused("it is outside the scene's hours") for each in outside]
     if not within:
         remarks.warnings.append(
             f"No set is within the scene's hours, {begin} to {end}: the timetable runs from "
@@ -48,15 +55,17 @@ def resolve_sets(
         )
     elif missed := [
         f"{each.act!r} at {each.start:%H:%M} ({each.source})"
-        for each in performances
-        if not (each.end > begin and each.start < end)
-        and (each.start - DAWN).date() == (begin - DAWN).date()
+        for each in outside
+        if (each.start - DAWN).date() == (begin - DAWN).date()
     ]:
         remarks.warnings.append(
             f"Sets of this day outside the scene's hours: {listing(missed, 3)}."
         )
     skipped = set(map(fold, settings.skip_stages))
     kept = [each for each in within if fold(each.stage) not in skipped]
+    remarks.unused += [
+        each.unused("its stage is in skip_stages") for each in within if fold(each.stage) in skipped
+    ]
     if len(kept) < len(within):
         remarks.warnings.append(
             f"{len(within) - len(kept)} set(s) are left out with skip_stages: "
@@ -80,8 +89,8 @@ def resolve_sets(
             stage=each.stage,
             place=names[place] if (place := places[fold(each.stage)]) else None,
             act=each.act,
-            start_s=(each.start - begin).total_seconds(),
-            end_s=(each.end - begin).total_seconds(),
+            start_s=clock.since_start(each.start),
+            end_s=clock.since_start(each.end),
             genre=each.genre,
             popularity=each.popularity,
             source=each.source,

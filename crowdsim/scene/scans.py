@@ -6,12 +6,13 @@ from pathlib import Path
 from typing import Any
 
 from crowdsim.scene.clock import Clock
+from crowdsim.scene.columns import Columns, Row
 from crowdsim.scene.errors import InputError, Remarks, located
 from crowdsim.scene.files import resolve_path
 from crowdsim.scene.hours import local_text
 from crowdsim.scene.localtime import Calendar
 from crowdsim.scene.names import fold, tidy
-from crowdsim.scene.rows import Columns, Row, read_rows
+from crowdsim.scene.rows import read_rows
 from crowdsim.scene.values import parse_number
 
 Bin = tuple[float, float, float]  # from [s], until [s], count
@@ -36,10 +37,12 @@ def read_curve(
     where = f"{scene_path}: arrivals.curve"
     counts: dict[tuple[float, float | None], float] = {}
     for row in _rows(curve, scene_path, where):
-        if fold(row["from"]) in ("total", "sum"):
+        if row.void or fold(row["from"]) in ("total", "sum"):
             continue
         with located(row.source):
-            start = clock.seconds(local_text(f"{row['day']} {row['from']}".strip(), calendar))
+            start = clock.seconds(
+                local_text(f"{row['day'] or row['day_heading']} {row['from']}".strip(), calendar)
+            )
             until = None
             if row["until"]:
                 until = clock.seconds(local_text(row["until"], calendar))

@@ -86,6 +86,7 @@ class Place(Properties):
     offset: tuple[float, float] | None = None  # east and north of `at` [m]
     aliases: Texts = Field((), validation_alias=AliasChoices("aliases", "alias"))
     remove: bool = False
+    guessed: bool = False  # by `crowdsim new`; `check` and `run` say so until it is taken out
 
     @model_validator(mode="after")
     def _one_position(self) -> Self:
@@ -165,9 +166,13 @@ class Settings(Table):
     description: Text = ""
     site: Annotated[Texts, Field(min_length=1)] = ()
     crs: Text | None = None
+    units: Literal["mm", "cm", "m", "km", "in", "ft", "yd"] | None = None  # of a DXF drawing
+    clip_paths: bool = False  # whether paths end at the ground's edge
     fit_density: Annotated[float, Field(gt=0, le=6)] | None = None  # [people/m²]
     timetable: Text | None = None
     date_order: DateOrder | None = None
+    small_hours: Literal["same-date", "night-after"] | None = None
+    set_length: Duration = 3600.0  # of a set with no end [s]
     timezone: Text | None = None
     skip_stages: Texts = ()
     start: Text | None = None

@@ -80,12 +80,11 @@ def _polygons(geometry: BaseGeometry) -> list[BaseGeometry]:
 
 
 def closed_outline(part: BaseGeometry, kind: Kind) -> BaseGeometry:
-    """The area inside a closed line, for the kinds that are areas and cannot be lines."""
-    is_ring = isinstance(part, LineString) and part.is_closed and len(part.coords) > 3
+    """The area inside an outline, closed or not, for the kinds that cannot be lines."""
     is_area = _POLYGON in SHAPES[kind] and _LINE not in SHAPES[kind]
-    return (
-        Polygon(part.coords) if is_ring and is_area and kind not in ("path", "obstacle") else part
-    )
+    if not isinstance(part, LineString) or not is_area or kind in ("path", "obstacle"):
+        return part
+    return Polygon(part.coords) if len(part.coords) > 3 else part
 
 
 def fitted(
@@ -101,6 +100,10 @@ def fitted(
         return kind, [part.representative_point()]
     if kind == "fence" and shape == _POLYGON:
         return kind, [LineString(ring) for ring in shapely.get_rings(shapely.get_parts(part))]
+    if (kind, shape) == ("door", _POLYGON):  # drawn as a thin box along the wall
+        a, b, c, d = shapely.get_coordinates(shapely.oriented_envelope(part))[:4]
+        axes = LineString([(a + b) / 2, (c + d) / 2]), LineString([(b + c) / 2, (d + a) / 2])
+        return kind, [max(axes, key=shapely.length)]
     if width and (kind == "obstacle" or (kind, shape) == ("path", _LINE)):
         return kind, [part.buffer(width / 2, quad_segs=4)]
     if (kind, shape) == ("obstacle", _LINE):

@@ -15,32 +15,45 @@ from crowdsim.scene import kinds, shapes
 from crowdsim.scene.drawing import Draft, Drawing, Drawn
 from crowdsim.scene.errors import InputError, Remarks, located
 from crowdsim.scene.files import resolve_path
-from crowdsim.scene.frame import choose_frame, crs_of
-from crowdsim.scene.geojson import read_geojson
+from crowdsim.scene.frame import LOCAL, choose_frame, crs_of, unit_of
 from crowdsim.scene.labels import apply_labels
 from crowdsim.scene.limits import MAX_EXTENT_M
 from crowdsim.scene.names import listing
 from crowdsim.scene.plan import Plan
+from crowdsim.scene.plan_files import read_drawing
 from crowdsim.scene.settings import Kind, Properties, Settings
 
-READERS: dict[str, Callable[[Path], Drawing]] = {".geojson": read_geojson, ".json": read_geojson}
-
+# To leave one of these out would open a wall, or take the floor away.
+_WALLS = ("ground", "obstacle", "fence", "tent")
 # The parts of any other kind are separate features: each is a place of its own.
 _KEPT_WHOLE = ("ground", "obstacle", "fence", "path", "rest", "zone")
 
 
 def read_plan(settings: Settings, scene_path: Path, remarks: Remarks) -> Plan:
     """The plan as its files have it, with the labels applied."""
-    drawings = [_read(written, scene_path) for written in dict.fromkeys(settings.site)]
-    everything = [feature for drawing in drawings for feature in drawing.features]
-    systems = [crs_of(d.crs, settings.crs) for d in drawings for _ in d.features]
+    with located(f"{scene_path}: site"):
+        paths = [resolve_path(written, scene_path.parent) for written in settings.site]
+    drawings = [read_drawing(path, settings.units) for path in dict.fromkeys(paths)]
+    return plan_of(drawings, settings, scene_path, remarks)
+
+
+def plan_of(
+    drawings: Sequence[Drawing], settings: Settings, scene_path: Path, remarks: Remarks
+) -> Plan:
+    """As `read_plan`, from files that have been read."""
+    everything, systems = [], []
+    for drawing in drawings:
+        system = crs_of(drawing, settings.crs)
+        with located(str(drawing.path)):
+            everything += _in_units_of(system, drawing, remarks)
+        systems += [system] * len(drawing.features)
     with located(str(scene_path)):
         mapped = kinds.select(everything, settings.kinds, remarks)
     known = _classify(everything, mapped, remarks)
 
     ground = [i for i, kind in known.items() if kind == "ground"]
     first = next(iter(ground or known), None)
-    crs = crs_of(drawings[0].crs, settings.crs) if first is None else systems[first]
+    crs = crs_of(drawings[0], settings.crs) if first is None else systems[first]
     outline = [part for i in ground if systems[i] == crs for part in everything[i].parts] + [
         shapely.multipoints([point[:2] for point in place.polygon])
         for place in settings.places.values()
@@ -51,6 +64,7 @@ def read_plan(settings: Settings, scene_path: Path, remarks: Remarks) -> Plan:
             raise InputError(
                 'the plan has no ground: give a polygon the property kind = "ground", or name '
                 f"its layer in the scene's [kinds]. It has {kinds.census(everything) or 'nothing'}"
+                ". `crowdsim new DIR --site PLAN` drafts that table"
             )
         frame = choose_frame(outline, crs)
     remarks.notes.append(f"The plan is read as {frame.description}.")
@@ -66,16 +80,32 @@ def read_plan(settings: Settings, scene_path: Path, remarks: Remarks) -> Plan:
             )
             to_metres = partial(frame.to_metres, crs=systems[index])
             lenient = match is not None
-            drafts += make_drafts(template, feature.parts, to_metres, remarks, lenient=lenient)
+            try:
+                drafts += make_drafts(template, feature.parts, to_metres, remarks, lenient=lenient)
+            except InputError as error:
+                if kind in _WALLS or (systems[index] == LOCAL) != (crs == LOCAL):
+                    raise
+                remarks.warn(feature.source, f"left out: {error}.")
     return Plan(apply_labels(drafts), frame, crs)
 
 
-def _read(written: str, scene_path: Path) -> Drawing:
-    with located(f"{scene_path}: site"):
-        path = resolve_path(written, scene_path.parent)
-    if path.suffix.lower() not in READERS:
-        raise InputError(f"{path}: a plan must be GeoJSON, named {' or '.join(READERS)}")
-    return READERS[path.suffix.lower()](path)
+def _in_units_of(crs: str, drawing: Drawing, remarks: Remarks) -> Sequence[Drawn]:
+    """A CAD drawing has been read into metres, and its map may be in feet."""
+    if drawing.units == "":
+        remarks.warnings.append(
+            f"{drawing.path.name} states no units, and is taken to be in "
+            f"{'metres' if unit_of(crs) == 1 else 'those of its crs'}; "
+            'set units, as in units = "m".'
+        )
+    if not drawing.units:
+        return drawing.features
+    remarks.notes.append(f"{drawing.path.name} is drawn in {drawing.units}.")
+    if (unit := unit_of(crs)) == 1:
+        return drawing.features
+    return [
+        replace(each, parts=tuple(shapely.transform(list(each.parts), lambda xy: xy / unit)))
+        for each in drawing.features
+    ]
 
 
 def _classify(
@@ -91,6 +121,13 @@ def _classify(
             unknown.append(feature)
         elif verdict == "ignore":
             ignored.append(feature)
+        elif feature.flaw and verdict in _WALLS:
+            raise InputError(
+                f"{feature.source}: {feature.flaw}. Without this {verdict} the plan would be "
+                "wrong; mend it, or ignore it in [kinds]"
+            )
+        elif feature.flaw:
+            remarks.warn(feature.source, f"left out: {feature.flaw}.")
         elif not feature.parts:
             empty.append(feature.source)
         else:
@@ -123,13 +160,17 @@ def make_drafts(
     misfits = []
     for drawn in parts:
         part = shapes.closed_outline(drawn, template.kind)
+        if part is not drawn and not drawn.is_closed:
+            remarks.warn(
+                template.source, "the outline is open, and is closed with a straight line."
+            )
         if template.kind == "fence" and part.geom_type == "Polygon" and not part.is_valid:
             mended = list(shapely.get_rings(part))  # a fence may cross itself
         else:
             mended = shapes.mended(part)
             if not part.is_valid:
-                reason = shapely.is_valid_reason(part)
-                remarks.warnings.append(f"{template.source}: mended a flawed outline: {reason}.")
+                reason = shapely.is_valid_reason(part).partition("[")[0]
+                remarks.warn(template.source, f"mended a flawed outline: {reason}.")
         for piece in map(to_metres, mended):
             if fit := shapes.fitted(piece, template.kind, template.properties.width):
                 pieces.setdefault(fit[0], []).extend(fit[1])
@@ -139,12 +180,15 @@ def make_drafts(
         raise InputError(misfits[0])
     if misfits:
         what = "partly left out" if pieces else "left out"
-        remarks.warnings.append(f"{template.source}: {what}: {misfits[0]}.")
+        remarks.warn(template.source, f"{what}: {misfits[0]}.")
 
     drafts = []
     for kind, geometries in pieces.items():
         if kind in _KEPT_WHOLE and len(geometries) > 1:
             geometries = [shapely.union_all(geometries)]
+        elif len(geometries) > 1 and all(shapely.area(geometries)):
+            united = shapely.get_parts(shapely.union_all(geometries))  # the cubicles of a block
+            geometries = list(united) if len(united) < len(geometries) else geometries
         for index, geometry in enumerate(geometries):
             properties = _share(template.properties, index, len(geometries))
             drafts.append(

@@ -3,7 +3,8 @@
 import re
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import date, datetime, time, timedelta
+from datetime import UTC, date, datetime, time, timedelta
+from functools import lru_cache
 from typing import Literal
 
 from dateutil import parser
@@ -32,6 +33,10 @@ class Stamp:
     time: timedelta | None = None  # since midnight; `25:30` goes past a day
     utc_offset: timedelta | None = None
 
+    @property
+    def has_day(self) -> bool:
+        return self.day is not None or self.weekday is not None
+
 
 class AmbiguousDateError(InputError):
     """A date such as 03/04/2027, with no word on which comes first."""
@@ -40,6 +45,8 @@ class AmbiguousDateError(InputError):
 def parse_stamp(value: object, order: DateOrder | None = None, year: int | None = None) -> Stamp:
     """Read a date, a weekday, a time of day, or one of the first two with the third."""
     text = tidy(value).lower()
+    if re.fullmatch(r"[1-4]\d{9}(\d{3})?", text):  # Unix time, in seconds or milliseconds
+        text = datetime.fromtimestamp(int(text[:10]), UTC).isoformat().lower()
     text = re.sub(r"\bmidnight$", "24:00", re.sub(r"\b(noon|midday)$", "12:00", text))
     text = re.sub(r"^([0-2]\d)([0-5]\d)$", r"\1:\2", text)
     text = re.sub(r"^(\d{4})(\d\d)(\d\d)t(\d\d)(\d\d)(\d\d)", r"\1-\2-\3 \4:\5:\6", text)
@@ -66,6 +73,15 @@ def parse_stamp(value: object, order: DateOrder | None = None, year: int | None 
     if day is None or not 1900 <= day.year <= 2200:
         raise InputError(f"{tidy(value)!r} is not a date or time such as 2027-07-10 21:40")
     return Stamp(day=day, time=of_day, utc_offset=offset)
+
+
+@lru_cache(4096)
+def names_a_day(text: str) -> bool:
+    """Whether a heading is a date or a weekday, and nothing else."""
+    for order in ("day-month", "month-day"):
+        with suppress(InputError):
+            return len(text) < 40 and parse_stamp(text, order, 2000).time is None
+    return False
 
 
 def _parse_date(text: str, order: DateOrder | None, year: int | None) -> date | None:

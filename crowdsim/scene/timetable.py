@@ -1,36 +1,47 @@
 """Reads the rows of a timetable as performances, whatever format they came from."""
 
 import re
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
-from datetime import datetime, timedelta, timezone
+from datetime import datetime, timedelta
 
-from crowdsim.scene.errors import InputError, Remarks, located
-from crowdsim.scene.localtime import DAWN, Calendar
+from crowdsim.scene import set_times
+from crowdsim.scene.columns import Columns, Row
+from crowdsim.scene.errors import InputError, Remarks, UnusedRow, located
+from crowdsim.scene.localtime import Calendar
 from crowdsim.scene.names import fold, listing
-from crowdsim.scene.rows import Columns, Row
-from crowdsim.scene.stamps import DAY, Stamp, midnight, parse_stamp
-from crowdsim.scene.values import as_duration, parse_number
+from crowdsim.scene.settings import Settings
+from crowdsim.scene.stamps import AmbiguousDateError, parse_stamp
+from crowdsim.scene.values import parse_number
 
 _HEADINGS = {
-    "stage": "stage venue location stagename venuename room place tent area where",
-    "act": "act artist title band performer actname artistname name event summary session show",
+    "stage": "stage venue location stagename venuename locationname room roomname place tent area "
+    "where scene buhne podium escenario palco stageid venueid locationid roomid",
+    "act": "act artist title band performer actname artistname bandname name eventname event "
+    "summary subject session show kunstler artiste artiest artista artistid",
     "start": "start starttime from starts startsat startat startdatetime begin begins settime "
-    "time times datetime when startdate",
+    "onstage time times settimes timeslot datetime when startdate beginn debut inicio uhrzeit zeit "
+    "heure hora tijd tid tidspunkt starttimestamp timestamp",
     "end": "end endtime until to ends endsat endat enddatetime finish finishes finishtime stop "
-    "enddate",
-    "start_day": "startdate date startday day weekday",
+    "offstage enddate ende fin einde slut endtimestamp",
+    "start_day": "startdate date startday day weekday datum fecha dato",
     "end_day": "enddate endday",
-    "duration": "duration length minutes mins durationminutes durationmin",
+    "duration": "duration length setlength minutes mins durationminutes durationmin dauer duree",
     "genre": "genre genres style category type",
     "popularity": "popularity draw",
+    "rank": "rank billing tier priority prioritet prioritat priorite",
+    "status": "status",
+    "zone": "timezone timezonename tz",
+    "position": "latlon latlng",
 }
 COLUMNS = Columns({key: names.split() for key, names in _HEADINGS.items()}, ("stage", "start"))
 
-_UNANNOUNCED = re.compile(r"\btb[acd]\b", re.IGNORECASE)
-_RANGE = re.compile(r"(.*?(?:\d[:.]\d\d|[ap]m)) ?(?:-|–|—|to) ?(\d\d?[:.]\d\d ?(?:[ap]m)?)", re.I)
-_LONGEST_NIGHT = timedelta(hours=12)
-_LATEST_MORNING = timedelta(hours=8)
+_UNANNOUNCED = re.compile(r"\bt\.?b\.?[acd]\b", re.IGNORECASE)
+_TIMES = ("start", "end", "start_day", "end_day")
+# With more faulty rows than this, it is likelier that the file is misunderstood.
+_MOST_FAULTY = 0.2
 
 
 @dataclass(frozen=True)
@@ -45,180 +56,144 @@ class Performance:
     popularity: float | None
     source: str
 
+    def unused(self, reason: str) -> UnusedRow:
+        return UnusedRow(self.source, reason, self.stage, self.act, self.start, self.end)
 
-def interpret(rows: Sequence[Row], calendar: Calendar, remarks: Remarks) -> list[Performance]:
-    """The performances, by start. Each row is used, reported as left out, or an error."""
-    headings = [r for r in rows if len(_filled(r)) == 1 and _names_a_day(_filled(r)[0])]
-    rows = [_split_range(row) for row in rows if _is_set(row, remarks)]
-    _refuse_thousands_point(rows)
-    columns = ("start", "end", "start_day", "end_day")
-    stamps = calendar.read(
-        [(row[c], row.source) for row in rows for c in columns if row[c]], remarks
-    )
-    calendar = _with_zone(calendar, list(stamps.values()), remarks)
-    undated = [row for row in rows if not _has_day(_joined(row, "start", stamps))]
-    if 0 < len(undated) < len(rows):
-        raise InputError(f"{undated[0].source}: the day is missing, and other rows have one")
-    if undated and headings:
-        raise InputError(f"{headings[0].source}: a day as a heading is not read; add a day column")
-    by_night = _dated_by_night(rows, stamps, remarks)
+
+def interpret(
+    rows: Sequence[Row], calendar: Calendar, settings: Settings, remarks: Remarks
+) -> list[Performance]:
+    """The performances, by start. Every other row goes to `remarks.unused`, with the reason."""
+    faults: list[UnusedRow] = []
+    readable = _readable(rows, calendar, faults, remarks)
+    _refuse_thousands_point(readable)
+    stamps = calendar.read([(r[c], r.source) for r in readable for c in _TIMES if r[c]], remarks)
+    starts = {row.source: set_times.joined(row, "start", stamps) for row in readable}
+    undated = [source for source, stamp in starts.items() if not stamp.has_day]
+    if 0 < len(undated) < len(starts):
+        raise InputError(
+            f"{undated[0]}: the day is missing, and other rows have one; fill in a day column"
+        )
+    calendar = set_times.with_zone(calendar, stamps, remarks).for_days(list(starts.values()))
+    if settings.small_hours:
+        by_night = settings.small_hours == "night-after"
+    else:
+        by_night = set_times.dated_by_night(readable, stamps, remarks)
 
     performances: dict[tuple[object, ...], Performance] = {}
+    endless = set()
     genres: dict[str, str] = {}
-    for row in rows:
-        with located(row.source):
-            start, end = _hours(row, stamps, calendar, by_night=by_night)
-            popularity = _popularity(row["popularity"])
-        act = row["act"] or "(no name)"
-        identity = fold(row["stage"]), fold(act), start, end
-        if end - start > _LONGEST_NIGHT:
-            remarks.warnings.append(f"{row.source}: {act!r} lasts {end - start}; is that meant?")
-        if end == start:
-            remarks.warnings.append(f"{row.source}: left out: {act!r} ends as it starts.")
-        elif identity in performances:
-            remarks.warnings.append(f"{row.source}: left out: it repeats an earlier row.")
-        else:
+    for row in readable:
+        with _noting_fault(row, faults):
+            start, end = set_times.hours_of(row, stamps, calendar, by_night=by_night)
             genre = genres.setdefault(fold(row["genre"]).rstrip("."), row["genre"])
-            performances[identity] = Performance(
-                row["stage"], act, start, end, genre, popularity, row.source
+            act, draw = row["act"] or "(no name)", _popularity(row["popularity"])
+            draw = _draw_of_rank(row["rank"]) if draw is None else draw
+            each = Performance(row["stage"], act, start, end or start, genre, draw, row.source)
+            identity = fold(each.stage), fold(act), start, start.fold, end
+            if end and not calendar.between(start, end):
+                remarks.leave_out(each.unused("it ends as it starts"))
+            elif identity in performances:
+                remarks.leave_out(each.unused("it repeats an earlier row"))
+            else:
+                performances[identity] = each
+                endless |= set() if end else {each}
+    if len(faults) > _MOST_FAULTY * (len(faults) + len(performances)):
+        more = f" ({len(faults) - 1} more rows are faulty)" if len(faults) > 1 else ""
+        raise InputError(f"{faults[0].source}: {faults[0].reason}{more}")
+    for fault in faults:
+        remarks.leave_out(fault, "it is faulty")
+    if any(row["rank"].isdecimal() and not row["popularity"] for row in readable):
+        remarks.notes.append("Popularity is taken from the billing, as 1 / rank².")
+
+    ordered = sorted(performances.values(), key=lambda each: calendar.utc(each.start))
+    for each in ordered:
+        if each.end - each.start > set_times.LONGEST_NIGHT:
+            hours = (each.end - each.start) / timedelta(hours=1)
+            remarks.warn(
+                f"{each.source} ({hours:g} h)", "the set lasts over 12 hours; is that meant?"
             )
-    return sorted(performances.values(), key=lambda performance: performance.start)
+    return _with_ends(ordered, endless, timedelta(seconds=settings.set_length), calendar, remarks)
 
 
-def _filled(row: Row) -> list[str]:
-    return list(dict.fromkeys(filter(None, row.cells.values())))
-
-
-def _has_day(stamp: Stamp) -> bool:
-    return stamp.day is not None or stamp.weekday is not None
-
-
-def _is_set(row: Row, remarks: Remarks) -> bool:
-    filled = _filled(row)
-    if _UNANNOUNCED.search(f"{row['start']} {row['end']}"):
-        reason = "its time is not announced"
-    elif len(filled) <= 1 or not (row["start"] or row["end"]):
-        reason = f"it is not a set with a time ({listing(filled):.60})"
-    elif not row["stage"]:
-        raise InputError(f"{row.source}: the stage is missing")
-    elif not row["start"]:
-        raise InputError(f"{row.source}: the start is missing")
-    else:
-        return True
-    remarks.warnings.append(f"{row.source}: left out: {reason}.")
-    return False
-
-
-def _names_a_day(text: str) -> bool:
+@contextmanager
+def _noting_fault(row: Row, faults: list[UnusedRow]) -> Iterator[None]:
     try:
-        return parse_stamp(text, "day-month", 2000).time is None
-    except InputError:
-        return False
+        yield
+    except InputError as error:
+        faults.append(UnusedRow(row.source, str(error), row["stage"], row["act"]))
 
 
-def _split_range(row: Row) -> Row:
-    """A row with `22:00 - 23:45` in one cell, as one with a start and an end."""
-    match = not row["end"] and not row["duration"] and _RANGE.fullmatch(row["start"])
-    if not match:
-        return row
-    if match[2].lower().endswith("m") and not match[1].lower().endswith("m"):
-        raise InputError(f"{row.source}: {row['start']!r} needs am or pm on both times")
-    return replace(row, cells=row.cells | {"start": match[1], "end": match[2]})
+def _readable(
+    rows: Sequence[Row], calendar: Calendar, faults: list[UnusedRow], remarks: Remarks
+) -> list[Row]:
+    """The rows that are sets, and whose every time can be read in some order of day and month."""
+    readable = []
+    parsed = {""}
+    for row in rows:
+        if reason := _why_no_set(row):
+            unused = UnusedRow(row.source, reason, row["stage"], row["act"])
+            remarks.leave_out(unused, quietly=not row.cells and "sheet" not in reason)
+            continue
+        with _noting_fault(row, faults):
+            for column in ("stage", "start"):
+                if not row[column]:
+                    raise InputError(f"the {column} is missing")
+            row = set_times.split_range(row)
+            row.cells["start_day"] = row["start_day"] or row["day_heading"]
+            for text in {row[column] for column in _TIMES} - parsed:
+                with suppress(AmbiguousDateError):  # settled for the file as a whole
+                    parse_stamp(text, year=calendar.start.year if calendar.start else 2000)
+                parsed.add(text)
+            readable.append(row)
+    return readable
 
 
-def _with_zone(calendar: Calendar, stamps: Sequence[Stamp], remarks: Remarks) -> Calendar:
-    """With no word from the scene, the timetable's own clock is taken for the festival's."""
-    offsets = [stamp.utc_offset for stamp in stamps if stamp.utc_offset is not None]
-    if calendar.zone or not offsets:
-        return calendar
-    zone = timezone(next(filter(None, offsets), timedelta()))
-    if len(set(offsets)) > 1 or not any(offsets):
-        remarks.warnings.append(
-            f"The timetable's times are taken in {zone}. If the festival's clocks differ, "
-            'name their zone in the scene file, as in timezone = "Europe/London".'
-        )
-    return replace(calendar, zone=zone)
+def _why_no_set(row: Row) -> str:
+    filled = {text for column, text in row.cells.items() if column not in ("zone", "day_heading")}
+    if row.void:
+        return row.void
+    if fold(row["status"]) in ("cancelled", "canceled"):
+        return "it is cancelled"
+    if _UNANNOUNCED.search(" ".join(row[column] for column in _TIMES)):
+        return "its time is not announced"
+    if _UNANNOUNCED.fullmatch(row["stage"]):
+        return "its stage is not announced"
+    if len(filled - {""}) <= 1 or not (row["start"] or row["end"]):
+        return "it has no time"
+    return ""
 
 
-def _joined(row: Row, column: str, stamps: dict[str, Stamp]) -> Stamp:
-    """A time cell's stamp, with the date from the column beside it if it has none of its own."""
-    stamp, beside = stamps[row[column]], stamps.get(row[f"{column}_day"])
-    if stamp.day or not beside or not _has_day(beside):
-        return stamp
-    return replace(stamp, day=beside.day, weekday=beside.weekday)
-
-
-def _dated_by_night(rows: Sequence[Row], stamps: dict[str, Stamp], remarks: Remarks) -> bool:
-    """Whether a day column puts the small hours under the day before, as printed bills do."""
-    apart = [
-        _joined(row, "start", stamps)
-        for row in rows
-        if row["start_day"] and not row["end_day"] and not stamps[row["start"]].day
-    ]
-    small = [stamp for stamp in apart if stamp.time is not None and stamp.time < DAWN]
-    days = {(stamp.day, stamp.weekday) for stamp in apart if stamp not in small}
-    if not small or not days:
-        return False
-    # Small hours on a day that has nothing else are the tail of the day before: calendar dates.
-    by_night = all((stamp.day, stamp.weekday) in days for stamp in small)
-    dates = [day for day, _ in days if day]
-    certain = not by_night or len(days) == 1 or any(s.day and s.day <= min(dates) for s in small)
-    if dates and not certain:
-        raise InputError(
-            f"{rows[0].source.split(', ')[0]}: {small[0].time} on {small[0].day} could be that "
-            "morning or the night after; put date and time in one cell, or write 01:00 as 25:00"
-        )
-    meaning = "the night after" if by_night else "the morning of"
-    remarks.notes.append(f"Sets before 06:00 are taken to be in {meaning} the day they are under.")
-    return by_night
-
-
-def _hours(
-    row: Row, stamps: dict[str, Stamp], calendar: Calendar, *, by_night: bool
-) -> tuple[datetime, datetime]:
-    first = _joined(row, "start", stamps)
-    if first.time is None:
-        raise InputError(f"the start {row['start']!r} has no time of day")
-    if by_night and first.time < DAWN and not stamps[row["start"]].day:
-        first = replace(first, time=first.time + DAY)
-    written_start = calendar.moment(first)
-    start = calendar.local(written_start, first.utc_offset)
-    if not row["end"]:
-        return start, start + _length(row["duration"])
-
-    last = _joined(row, "end", stamps)
-    if last.time is None:
-        raise InputError(f"the end {row['end']!r} has no time of day")
-    written_end = (
-        midnight(last.day) + last.time if last.day else midnight(written_start) + last.time % DAY
+def _with_ends(
+    ordered: list[Performance],
+    endless: set[Performance],
+    length: timedelta,
+    calendar: Calendar,
+    remarks: Remarks,
+) -> list[Performance]:
+    """A set with no end lasts the usual time, or until the next on its stage if that is sooner."""
+    if not endless:
+        return ordered
+    later: dict[str, list[datetime]] = defaultdict(list)
+    ended = []
+    for each in reversed(ordered):
+        starts = later[fold(each.stage)]
+        if each in endless:
+            gaps = (calendar.between(each.start, start) for start in reversed(starts))
+            room = next(filter(None, gaps), length)
+            each = replace(each, end=calendar.after(each.start, min(length, room)))
+        starts.append(each.start)
+        ended.append(each)
+    remarks.warnings.append(
+        f"{len(endless)} set(s) have no end, and are given {length.total_seconds() / 60:g} minutes "
+        "(set_length) or until the next on their stage: "
+        f"{listing((each.source for each in ordered if each in endless), 3)}."
     )
-    if last.time >= DAY and not last.day and written_end < written_start:
-        written_end += DAY
-    end = calendar.local(
-        written_end, first.utc_offset if last.utc_offset is None else last.utc_offset
-    )
-    past_midnight = timedelta() < end + DAY - start <= _LONGEST_NIGHT
-    if end < start and past_midnight and last.time <= _LATEST_MORNING:
-        end += DAY
-    if end < start:
-        raise InputError(
-            f"{row['act'] or 'the set'!r} ends ({row['end']}) before it starts ({row['start']})"
-        )
-    return start, end
+    return ended[::-1]
 
 
-def _length(text: str) -> timedelta:
-    """A duration cell: `45min`, `1:15`, or bare minutes."""
-    if not text:
-        raise InputError("the set has no end; give it one, in a column headed end or duration")
-    with located("duration"):
-        if match := re.fullmatch(r"(\d+):([0-5]\d)(?::00)?", text):
-            seconds = 3600.0 * int(match[1]) + 60 * int(match[2])
-        else:
-            seconds = as_duration(text) or 60 * parse_number(text)
-        if not 0 <= seconds <= DAY.total_seconds():
-            raise InputError(f"{text!r} is not between nothing and a day (a number is minutes)")
-    return timedelta(seconds=seconds)
+def _draw_of_rank(text: str) -> float | None:
+    return 1 / int(text) ** 2 if re.fullmatch(r"[1-9]\d{0,3}", text) else None
 
 
 def _refuse_thousands_point(rows: Sequence[Row]) -> None:

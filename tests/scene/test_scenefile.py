@@ -81,7 +81,8 @@ def test_paths_take_variables_and_several_files(folder, monkeypatch):
 )
 def test_hours_can_be_spelt_in_many_ways(folder, toml):
     clock = folder.load(toml).clock
-    assert (clock.start, clock.duration_s) == (datetime(2027, 7, 10, 14), 11 * 3600)
+    assert clock.start.replace(tzinfo=None) == datetime(2027, 7, 10, 14)
+    assert clock.duration_s == 11 * 3600
 
 
 def test_a_crowd_with_no_end_has_an_hour_after_the_last_has_entered(folder):

@@ -94,8 +94,8 @@ def test_a_plan_is_read_as_it_is_exported(folder):
         (spot(1, 1, "tent"), "needs a polygon"),
         (spot(1, 1, "door", width=-1), "width"),
         (spot(1, 1, "stage", facing="up"), "compass"),
-        (spot(1, "north", "bar"), "coordinates"),
-        (drawn("Circle", [1, 1], "bar"), "geometry type"),
+        (spot(1, "north", "fence"), "coordinates"),
+        (drawn("Circle", [1, 1], "obstacle"), "geometry type"),
         (spot(1, 60_000, "bar"), "limit is 50 km"),
     ],
 )

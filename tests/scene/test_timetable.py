@@ -86,7 +86,6 @@ def test_small_hours_between_two_dates_are_not_guessed(folder):
         ("Main Stage,B,21:00,20:00,", "before it starts"),
         ("Main Stage,B,23:00,13:45,", "before it starts"),
         ("Main Stage,B,12:30,1:30,", "before it starts"),
-        ("Main Stage,B,21:00,,", "no end"),
         (",B,21:00,22:00,", "stage is missing"),
         ("Main Stage,B,late,22:00,", "'late'"),
         ("Main Stage,B,21:00,22:00,-2", "below zero"),
@@ -94,7 +93,6 @@ def test_small_hours_between_two_dates_are_not_guessed(folder):
         ('Main Stage,B,21:00,22:00,"1,200"', "ambiguous"),
         ("Main Stage,B, C and D,21:00,22:00,5", "quotation marks"),
         ('Main Stage,"B,21:00,22:00,5\nMain Stage,C,22:00,23:00,5', "not closed"),
-        ("SUNDAY\nMain Stage,B,21:00,22:00,", "day column"),
     ],
 )
 def test_a_bad_row_is_named_with_its_cause(folder, row, words):

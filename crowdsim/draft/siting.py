@@ -1,0 +1,166 @@
+"""Finds room for what a run cannot do without: a gate, and a place for every stage."""
+
+import math
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import shapely
+from shapely import Point
+from shapely.geometry.base import BaseGeometry
+from shapely.ops import nearest_points
+
+from crowdsim.draft.layers import Proposal
+from crowdsim.draft.outline import written
+from crowdsim.draft.sheet import Sheet
+from crowdsim.draft.vocabulary import kind_by_words, words_of
+from crowdsim.scene import Scene
+from crowdsim.scene.drawing import Draft
+from crowdsim.scene.names import listing
+from crowdsim.scene.plan import Plan
+from crowdsim.venue.ground import lay_ground
+from crowdsim.venue.openings import SNAP
+from crowdsim.venue.places import find_place
+from crowdsim.venue.shapes import lengths_of, lines_of, segments_of
+
+GATE_M = 6.0
+_CLEARANCE_M = 0.25
+_FOR_THE_PUBLIC = {"pedestrian", "public", "main", "entrance", "entry", "visitor"}
+_NOT_FOR_THEM = {"vehicle", "crew", "staff", "artist", "production", "emergency", "office"}
+
+
+class Siting:
+    """The ground of a draft. Visitors are taken to be on its largest connected piece."""
+
+    def __init__(self, scene: Scene, plan: Plan, sheet: Sheet) -> None:
+        self._scene, self._plan, self._sheet = scene, plan, sheet
+        self._ground = lay_ground(scene)
+        self._clear = self._ground.clear_of_walls(_CLEARANCE_M)
+        self.main = max(shapely.get_parts(self._clear), key=shapely.area)
+        shapely.prepare(self.main)
+
+    def settle_gates(self, proposals: Sequence[Proposal], visitors: int) -> None:
+        """Keep the gates and exits that lead to the main ground, and add a gate if none does."""
+        by_source = {each.feature.source: each for each in proposals}
+        edge = shapely.union_all([self._plan.union("ground").boundary, self._plan.union("fence")])
+        gates, strays = [], []
+        for opening in self._ground.openings:
+            feature = self._scene.features[opening.place]
+            proposal = by_source[feature.source]
+            if feature.kind == "door":
+                continue
+            # In a plan that is not in our own terms, a mark away from any fence is not a way out.
+            is_a_way = not proposal.by or opening.shape.area or edge.dwithin(opening.shape, SNAP)
+            is_wide = (opening.width or math.inf) > 0.6
+            if is_a_way and is_wide and self.main.dwithin(opening.shape, _CLEARANCE_M + 0.1):
+                gates += [feature] * (feature.kind == "gate")
+            elif proposal.by or feature.kind == "gate":
+                strays.append(feature)
+                proposal.make("ignore", "not on the edge of the main ground")
+        if strays:
+            self._sheet.missing.append(
+                f"{len(strays)} gate or exit mark(s) are off the main ground's edge, and "
+                f"are ignored: {listing(dict.fromkeys(f.name for f in strays), 4)}. Add those that are "
+                "real under [places]; a way out of a tent is a door."
+            )
+        if not gates:
+            marks = [d for d in self._plan.drafts if d.kind in ("gate", "label")]
+            self._add_gate(marks, visitors)
+
+    def _add_gate(self, marks: Sequence[Draft], visitors: int) -> None:
+        def rank(mark: Draft) -> tuple[int, float]:
+            words = words_of(mark.name)
+            public = len(words & _FOR_THE_PUBLIC) - 3 * len(words & _NOT_FOR_THEM)
+            return -public, self.main.distance(mark.geometry)
+
+        named = [m for m in marks if m.kind == "gate" or kind_by_words(m.name, "point") == "gate"]
+        mark = min(named, key=rank, default=None)
+        west, south, east, _ = self.main.bounds
+        wanted = mark.geometry.centroid if mark else Point((west + east) / 2, south)
+        sides = segments_of(self.main.exterior.simplify(0.05))
+        lengths = lengths_of(sides)
+        width = round(min(GATE_M, 0.6 * lengths.max()), 1)
+        walls = lines_of(sides[lengths > width + 0.2])
+        wall = walls[shapely.distance(walls, wanted).argmin()]
+        spot = wall.interpolate(np.clip(wall.project(wanted), width / 2, wall.length - width / 2))
+        where = (
+            f"on the edge nearest to {mark.name or mark.source!r}" if mark else "on the south edge"
+        )
+        lanes = max(2, math.ceil(visitors / 600))
+        name = "Guessed gate"
+        self._put(name, spot, where, kind="gate", width=width, servers=lanes)
+        self._sheet.guesses.append(
+            f"The only gate is {where}: {width:g} m wide, with {lanes} lanes."
+        )
+        self._sheet.missing.append("The real gates, with their width and lanes (servers).")
+
+    def settle_stages(self, positions: Mapping[str, Point]) -> None:
+        """Move the stages that cannot be reached, and place those that the plan does not have."""
+        scene, sheet = self._scene, self._sheet
+        tents = [tent.geometry for tent in scene.of_kind("tent")]
+        room = self.main.buffer(-min(5.0, math.sqrt(self.main.area) / 20))
+        room = self.main if room.is_empty else room
+        moved = []
+        for name in dict.fromkeys(each.place for each in scene.sets if each.place):
+            feature = scene.feature(name)
+            if not find_place(feature, tents, self._clear, self.main).approach.intersects(
+                self.main
+            ):
+                spot = nearest_points(room, feature.geometry)[0]
+                self._put(name, spot, "moved to where it can be reached", kind=feature.kind)
+                moved.append(name)
+        if moved:
+            sheet.guesses.append(
+                f"Walled off, so moved to the nearest open ground: {listing(moved, 30)}."
+            )
+
+        homeless = list(dict.fromkeys(each.stage for each in scene.sets if not each.place))
+        located = [n for n in homeless if n in positions and self.main.dwithin(positions[n], 20)]
+        for name in located:
+            spot = nearest_points(room, positions[name])[0]
+            self._put(name, spot, "where the timetable's coordinates put it", kind="stage")
+        lost = [name for name in homeless if name not in located]
+        for name, spot in zip(lost, self._spread(room, len(lost)), strict=True):
+            self._put(name, spot, "not on the plan: any open spot", kind="stage")
+        if located:
+            sheet.guesses.append(f"Placed by the timetable's coordinates: {listing(located, 30)}.")
+        if lost:
+            sheet.missing.append(
+                f"A place for {len(lost)} stage(s), which stand on any open spot for now: "
+                f"{listing(lost, 12)}. Move each, make it an alias, or list it in skip_stages."
+            )
+
+    def add_stalls(self) -> None:
+        """Where the plan has no stall of a kind, labels such as `Catering` stand for them."""
+        for kind in ("food", "bar", "toilet", "water"):
+            if self._scene.of_kind(kind):
+                continue
+            named = {
+                draft.name: draft.anchor or draft.geometry.representative_point()
+                for draft in self._plan.drafts
+                if draft.name and kind_by_words(draft.name, "point") == kind
+            }
+            named = {name: spot for name, spot in named.items() if self.main.dwithin(spot, 10)}
+            for name, spot in named.items():
+                self._put(f"{name} ({kind})", spot, "from its label", kind=kind)
+            if named:
+                self._sheet.guesses.append(f"One {kind} stall stands at each of: {listing(named)}.")
+            else:
+                self._sheet.missing.append(f"Places of kind {kind}: nobody will walk to one.")
+
+    def _spread(self, room: BaseGeometry, count: int) -> list[Point]:
+        """Open spots toward the middle of the site, each as far as can be from the other stages."""
+        west, south, east, north = room.bounds
+        grid = np.mgrid[west:east:60j, south:north:60j].reshape(2, -1).T
+        xy = np.vstack([grid[shapely.contains_xy(room, *grid.T)], room.point_on_surface().coords])
+        distance = 2 * shapely.distance(shapely.points(xy), self.main.exterior)
+        for stage in self._scene.of_kind("stage", "attraction", "tent"):
+            distance = np.minimum(distance, shapely.distance(shapely.points(xy), stage.geometry))
+        spots = []
+        for _ in range(count):
+            spots.append(xy[distance.argmax()])
+            distance = np.minimum(distance, np.hypot(*(xy - spots[-1]).T))
+        return [Point(spot) for spot in spots]
+
+    def _put(self, name: str, spot: Point, why: str, **table: object) -> None:
+        point = written(self._plan.frame.from_metres(spot, self._plan.crs))[0]
+        self._sheet.place(name, why, **table, point=point, guessed=True)

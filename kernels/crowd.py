@@ -1,4 +1,4 @@
-"""The people on the device. Callers speak of ids; slots are reused as people come and go."""
+"""The people on the device. Callers speak of ids, as slots change whenever people are sorted."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -15,6 +15,7 @@ from crowdsim.kernels.step import CPU_THREADS, GPU_THREADS, ONE_THREAD, advance
 from crowdsim.kernels.terrain import Terrain
 
 WORTH_THREADS = 1500  # people awake; below this, one CPU thread and one launch are quicker
+SORT_EVERY = 20  # [s]
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,7 @@ class Crowd:
                 "motion": np.zeros((0, at.MOTION_COLUMNS), np.float32),
                 "state": np.zeros((0, at.STATE_COLUMNS), np.int32),
                 "slot_of": np.zeros(0, np.int32),
+                "left": np.zeros(0, bool),
                 "openings": terrain.openings.to_numpy(),
             }
         )
@@ -66,8 +68,8 @@ class Crowd:
         if len(ids) == 0:
             return
         self._make_room(max(ids.max(), mate.max()) + 1, len(ids))
-        slots = np.flatnonzero(~self._taken)[: len(ids)].astype(np.int32)
-        self._taken[slots] = True
+        slots = np.arange(self._slots, self._slots + len(ids), dtype=np.int32)
+        self._slots += len(ids)
         self._slot_of[ids] = slots
         motion = np.zeros((len(ids), at.MOTION_COLUMNS), np.float32)
         motion[:, [at.X, at.Y]] = self._terrain.local(position)
@@ -99,11 +101,13 @@ class Crowd:
 
     def wake(self, step: int) -> None:
         """Have everyone who sleeps, or waits at an exit, look round again."""
-        transfer.wake(self._motion, self._state, step)
+        transfer.wake(self._motion, self._state, self._slots, step)
 
     def advance(self, first_step: int, steps: int) -> None:
         """Take movement steps."""
-        slots = self._slots_in_use()
+        if first_step % round(SORT_EVERY / self._dt) == 0 and self._slots:
+            self._sort()
+        slots = self._slots
         if slots == 0:
             return
         threads = self.threads
@@ -136,18 +140,15 @@ class Crowd:
     def glide(self, first_step: int, steps: int) -> None:
         """Cover many steps at once, with nobody in anybody's way."""
         arrays = self._motion, self._state, *self._terrain.arrays()
-        glide(*arrays, self._slots_in_use(), first_step, steps, self._dt)
+        glide(*arrays, self._slots, first_step, steps, self._dt)
 
     def read(self) -> Reading:
-        """Where everyone is. Frees the slots of those who have left."""
-        slots = self._slots_in_use()
+        """Where everyone is."""
+        slots = self._slots
         local, density, ints = self._read_into
         if slots:
             transfer.read(self._motion, self._state, slots, local, density, ints)
         status = ints[0]
-        gone = np.flatnonzero((status == at.LEFT) & (self._slot_of >= 0))
-        self._taken[self._slot_of[gone]] = False
-        self._slot_of[gone] = -1
         self._awake = int(np.count_nonzero((status >= at.WALKING) & (status < at.ASLEEP)))
         if not np.isfinite(local.sum()):
             lost = np.flatnonzero(~np.isfinite(local).all(axis=1))
@@ -160,23 +161,35 @@ class Crowd:
 
     def snapshot(self) -> dict[str, NDArray]:
         """All that changes, as named arrays."""
-        slots = self._slots_in_use()
+        slots = self._slots
         return {
             "motion": self._motion.to_numpy()[:slots],
             "state": self._state.to_numpy()[:slots],
             "slot_of": self._slot_of.copy(),
+            "left": self._read_into[2][0] == at.LEFT,
             "openings": self._terrain.openings.to_numpy(),
         }
 
     def restore(self, saved: dict[str, NDArray]) -> None:
         self._terrain.openings.from_numpy(saved["openings"])
         self._slot_of = saved["slot_of"].copy()
+        self._slots = len(saved["motion"])  # those in use come first
         self._read_into = _reading_arrays(len(self._slot_of))
+        self._read_into[2][0, saved["left"]] = at.LEFT
         self._allocate(saved["motion"], saved["state"], max(len(saved["motion"]), 256))
 
-    def _slots_in_use(self) -> int:
-        last = len(self._taken) - int(self._taken[::-1].argmax())
-        return last if self._taken[last - 1] else 0
+    def _sort(self) -> None:
+        """Give neighbours neighbouring slots, and drop those who had left by the last reading."""
+        local, _, ints = self._read_into
+        ids = np.flatnonzero((self._slot_of >= 0) & (ints[0] != at.LEFT))
+        column, row = (local.take(ids, axis=0) + self._terrain.extent / 2 + 2).astype(np.int64).T
+        cell = row * int(self._terrain.extent[0] + 4) + column
+        ids = np.sort(cell * len(self._slot_of) + ids) % len(self._slot_of)
+        if len(ids):
+            transfer.take_rows(self._motion, self._state, self._slot_of[ids], *self._spare)
+        (self._motion, self._state), self._spare = self._spare, (self._motion, self._state)
+        self._slot_of[:], self._slots = -1, len(ids)
+        self._slot_of[ids] = np.arange(len(ids))
 
     def _make_room(self, ids: int, newcomers: int) -> None:
         more_ids = ids - len(self._slot_of)
@@ -186,9 +199,8 @@ class Crowd:
             known = ids - more_ids
             self._read_into[0][:known], self._read_into[1][:known] = old[:2]
             self._read_into[2][:, :known] = old[2]
-        needed = int(np.count_nonzero(self._taken)) + newcomers
-        if more_ids > 0 or needed > len(self._taken):
-            capacity = len(self._taken)
+        needed, capacity = self._slots + newcomers, self._motion.shape[0]
+        if more_ids > 0 or needed > capacity:
             if needed > capacity:
                 capacity = max(needed, min(2 * capacity, len(self._slot_of)))
             self._allocate(self._motion.to_numpy(), self._state.to_numpy(), capacity)
@@ -199,8 +211,10 @@ class Crowd:
             at.upload(np.pad(motion, spare)),
             at.upload(np.pad(state, spare)),
         )
-        self._taken = np.zeros(capacity, bool)
-        self._taken[self._slot_of[self._slot_of >= 0]] = True
+        self._spare = (
+            at.upload(np.zeros((capacity, at.MOTION_COLUMNS), np.float32)),
+            at.upload(np.zeros((capacity, at.STATE_COLUMNS), np.int32)),
+        )
         cells = _cells_for(capacity)
         self._workspace = (
             at.upload(np.zeros((capacity, 8), np.float32)),  # bodies

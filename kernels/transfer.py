@@ -22,6 +22,16 @@ def put_rows(
 
 
 @ti.kernel
+def take_rows(
+    motion: at.Motion, state: at.State, slots: at.Ints, new_motion: at.Motion, new_state: at.State
+):
+    ti.loop_config(block_dim=512)
+    for row in range(slots.shape[0]):
+        new_motion[row] = motion[slots[row]]
+        new_state[row] = state[slots[row]]
+
+
+@ti.kernel
 def put_intents(motion: at.Motion, state: at.State, orders: IntRows, aims: at.Fields, step: int):
     """`orders` holds slot, stance and route; `aims` holds the point and the speed."""
     people = ti.static(at.People(motion, state))
@@ -38,9 +48,9 @@ def put_intents(motion: at.Motion, state: at.State, orders: IntRows, aims: at.Fi
 
 
 @ti.kernel
-def wake(motion: at.Motion, state: at.State, step: int):
+def wake(motion: at.Motion, state: at.State, slots: int, step: int):
     people = ti.static(at.People(motion, state))
-    for slot in state:
+    for slot in range(slots):
         state[slot][at.TOUCHED] = 1
         if state[slot][at.STATUS] == at.AT_EXIT:
             begin_intent(people, slot, step)

@@ -6,6 +6,7 @@ import numpy as np
 import shapely
 from numpy.typing import NDArray
 
+from crowdsim.festival.gates import entry_rate
 from crowdsim.kernels.crowd import Reading
 from crowdsim.recording import Billing, Header, Recorder, Shape, SiteMap
 from crowdsim.scene.roster import MOBILITIES, Roster
@@ -16,13 +17,29 @@ PLIGHTS = np.array(["freed", "stuck", "trapped"])  # by the census's codes
 
 
 def site_map(venue: Venue) -> SiteMap:
-    stages = venue.of_kind("stage")
-    shapes = [
-        Shape(f.kind, f.name, f.geometry, venue.place(k).facing if k in stages else None)
-        for k, f in enumerate(venue.scene.features)
-    ]
+    shapes = [_shape(venue, place) for place in range(len(venue.scene.features))]
     walls = shapely.line_merge(shapely.MultiLineString(list(lines_of(venue.ground.fences))))
     return SiteMap(venue.ground.walkable, walls, tuple(shapes), venue.scene.crs)
+
+
+def _shape(venue: Venue, place: int) -> Shape:
+    feature = venue.scene.features[place]
+    properties, opening = feature.properties, venue.opening_of.get(place)
+    servers, service_s = properties.servers, properties.service_time
+    if feature.kind == "gate" and (servers or service_s):
+        servers = servers or 1
+        service_s = servers / entry_rate(venue, place)
+    return Shape(
+        feature.kind,
+        feature.name,
+        feature.geometry,
+        facing=venue.place(place).facing if feature.kind == "stage" else None,
+        width=None if opening is None else venue.openings[opening].width,
+        open=properties.open,
+        servers=servers,
+        service_s=service_s,
+        capacity=properties.capacity,
+    )
 
 
 class Chronicle:
@@ -67,7 +84,9 @@ class Chronicle:
             radius=roster.radius[ids],
             mobility=np.array(MOBILITIES)[roster.mobility[ids]],
         )
-        self._event("entered", ids, steps, reading, roster.gate[ids] if by_gate else -1)
+        gates = roster.gate[ids] if by_gate else -1
+        waits = np.where(gates >= 0, np.maximum(steps * self._dt - roster.arrival[ids], 0), np.nan)
+        self._event("entered", ids, steps, reading, gates, waits)
 
     def left(self, ids: NDArray, steps: NDArray, reading: Reading) -> None:
         self._event("left", ids, steps, reading, self._place_left_by[reading.triangle[ids]])
@@ -89,7 +108,10 @@ class Chronicle:
         step: NDArray | int,
         reading: Reading,
         place: NDArray | int,
+        seconds: NDArray | float = np.nan,
     ) -> None:
         x, y = reading.position(ids).T
         time = np.round(step * self._dt, 6)
-        self.recorder.add_rows("events", time=time, kind=kind, person=ids, place=place, x=x, y=y)
+        self.recorder.add_rows(
+            "events", time=time, kind=kind, person=ids, place=place, x=x, y=y, seconds=seconds
+        )

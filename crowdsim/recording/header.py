@@ -17,6 +17,11 @@ class Shape:
     name: str
     geometry: BaseGeometry
     facing: float | None = None  # of a stage, clockwise from north [degrees]
+    width: float | None = None  # clear, of a door, gate or exit [m]
+    open: bool = True  # at the scene's start
+    servers: int | None = None  # lanes of a gate, tills, cubicles
+    service_s: float | None = None  # the mean, per person and server
+    capacity: int | None = None  # the most that it admits
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""Reports: single HTML files that work offline and print well."""

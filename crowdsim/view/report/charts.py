@@ -1,0 +1,103 @@
+"""Charts for a page, drawn by Matplotlib."""
+
+import io
+import warnings
+from collections.abc import Mapping
+from datetime import timedelta
+
+import matplotlib
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, MultipleLocator
+
+from crowdsim.recording import Clock
+from crowdsim.view import legend
+from crowdsim.view.report.page import data_uri
+
+# Okabe and Ito's, which colour-blind readers can tell apart.
+COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
+_DASHES = ("-", "--", "-.", ":", "-", "--")  # for printers without colour
+_TICKS_S = (1, 2, 5, 10, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10800, 21600, 43200, 86400)
+_MOST_POINTS = 600
+
+Series = tuple[np.ndarray, np.ndarray]  # times [s], values
+
+
+def new_chart(y_label: str, height: float = 2.4) -> Axes:
+    """Empty axes as wide as the page's text; `height` is in inches."""
+    axes = Figure((7.6, height), layout="constrained").add_subplot()
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.grid(axis="y", color="#e3e5e8", linewidth=0.7)
+    axes.set_axisbelow(True)
+    axes.set_prop_cycle(color=COLOURS, linestyle=_DASHES)
+    axes.set_ylabel(y_label, fontsize=9, parse_math=False)
+    axes.tick_params(labelsize=8.5)
+    return axes
+
+
+def embedded(figure: Figure) -> str:
+    """A figure as the `src` of an image. The same figure always gives the same text."""
+    file = io.BytesIO()
+    with (
+        matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "crowdsim"}),
+        warnings.catch_warnings(action="ignore", category=UserWarning),  # missing glyphs
+    ):
+        figure.savefig(file, format="svg", metadata={"Date": None})
+    return data_uri(file.getvalue(), "image/svg+xml")
+
+
+def time_chart(
+    series: Mapping[str, Series],
+    y_label: str,
+    clock: Clock,
+    *,
+    limit: tuple[float, str] | None = None,
+    deadline: tuple[float, str] | None = None,
+) -> str:
+    """The first few series against the clock. `limit` marks a value, and `deadline` a time."""
+    axes = new_chart(y_label)
+    names = list(series)[: len(COLOURS)]
+    lines = [axes.plot(*_thinned(*series[name]), linewidth=1.4)[0] for name in names]
+    for mark, draw in (limit, axes.axhline), (deadline, axes.axvline):
+        if mark:
+            lines.append(draw(mark[0], color=legend.INK, linewidth=0.9, linestyle=(0, (6, 3))))
+            names.append(mark[1])
+    labels = [legend.shorten(name, 26) for name in names]
+    key = axes.legend(
+        lines, labels, loc="upper left", bbox_to_anchor=(1, 1), frameon=False, fontsize=8.5
+    )
+    for text in key.get_texts():
+        text.set_parse_math(False)
+    axes.set_ylim(bottom=0)
+    axes.margins(x=0.01)
+    axes.yaxis.set_major_formatter("{x:,g}")
+    _mark_clock_times(axes, clock)
+    assert isinstance(axes.figure, Figure)
+    return embedded(axes.figure)
+
+
+def _thinned(times: np.ndarray, values: np.ndarray) -> Series:
+    """Fewer points, with the highest and lowest of each stretch among them."""
+    if len(times) <= 2 * _MOST_POINTS:
+        return times, values
+    stretches = np.array_split(np.arange(len(times)), _MOST_POINTS)
+    kept = [rows[pick(values[rows])] for rows in stretches for pick in (np.argmin, np.argmax)]
+    rows = np.unique([0, *kept, len(times) - 1])
+    return times[rows], values[rows]
+
+
+def _mark_clock_times(axes: Axes, clock: Clock) -> None:
+    span = np.ptp(axes.get_xlim())
+    step = next((step for step in _TICKS_S if span / step <= 8), _TICKS_S[-1])
+    start = clock.start
+    into_day = start.hour * 3600 + start.minute * 60 + start.second if start else 0
+
+    def label(seconds: float, _: int) -> str:
+        if start is None:
+            return str(timedelta(seconds=round(seconds))) if seconds >= 0 else ""
+        form = "%H:%M:%S" if step < 60 else "%H:%M" if span < 86_400 else "%a %H:%M"
+        return clock.at(round(seconds)).strftime(form)
+
+    axes.xaxis.set_major_locator(MultipleLocator(step, offset=-into_day % step))
+    axes.xaxis.set_major_formatter(FuncFormatter(label))

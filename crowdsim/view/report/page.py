@@ -1,0 +1,32 @@
+"""Fills a template. Every value is escaped, so users' names stay text."""
+
+import base64
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+from crowdsim.analysis.output import check_output
+from crowdsim.analysis.wording import duration, number
+
+PAGE_SUFFIXES = (".html", ".htm")
+
+_TEMPLATES = jinja2.Environment(
+    loader=jinja2.PackageLoader("crowdsim.view.report"),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_TEMPLATES.filters |= {"number": number, "duration": duration}
+
+
+def save_page(path: str | Path, template: str, **values: Any) -> None:
+    """Write one of `templates/`. Each extends `base.html`, which needs a `title`."""
+    path = check_output(path, PAGE_SUFFIXES)
+    path.write_text(_TEMPLATES.get_template(template).render(values), encoding="utf-8")
+
+
+def data_uri(content: bytes, media_type: str) -> str:
+    """A file as the `src` of an image."""
+    return f"data:{media_type};base64,{base64.b64encode(content).decode()}"

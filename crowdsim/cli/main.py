@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from crowdsim.cli import check, demo, density, export, info, inspect, new, play, run, scenes
+from crowdsim.cli import check, demo, density, export, info, inspect, new, play, run, scenes, sweep
 from crowdsim.scene import InputError
 
 app = typer.Typer(
@@ -31,6 +31,7 @@ app.command()(play.play)
 app.command()(density.density)
 app.command()(export.export)
 app.command()(inspect.inspect)
+app.command()(sweep.sweep)
 
 
 def main() -> None:

@@ -1,0 +1,97 @@
+"""`crowdsim sweep`"""
+
+import json
+import signal
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from crowdsim.cli import options
+from crowdsim.scene import InputError, parse_overrides
+
+if TYPE_CHECKING:
+    from crowdsim.study.sweep import Results
+
+
+def sweep(
+    scene: options.SceneName,
+    output: Annotated[Path, typer.Option("--output", "-o", help="The folder.")] = Path("sweep"),
+    seeds: Annotated[int, typer.Option(help="How many runs of each option.")] = 10,
+    vary: Annotated[
+        list[str] | None,
+        typer.Option(metavar="KEY=A,B", help="Try each value. The first is the baseline."),
+    ] = None,
+    each_exit_lost: Annotated[
+        bool, typer.Option("--each-exit-lost", help="Close each gate and exit in turn.")
+    ] = False,
+    lost_at: Annotated[
+        str | None, typer.Option(help="When it closes. Default: at the evacuation, or the start.")
+    ] = None,
+    evacuate: Annotated[str | None, typer.Option(help="Evacuate the site at this time.")] = None,
+    threshold: Annotated[float, typer.Option(help="The density that counts, in people/m².")] = 4.0,
+    visitors: options.Visitors = None,
+    seed: Annotated[int | None, typer.Option(help="The first seed. Default: the scene's.")] = None,
+    start: Annotated[
+        str | None, typer.Option("--from", help="Begin here, from an estimated crowd.")
+    ] = None,
+    until: Annotated[str | None, typer.Option(help="Stop here.")] = None,
+    device: options.Device = "auto",
+    sets: options.Overrides = None,
+    workers: Annotated[int | None, typer.Option(help="Runs at once on this machine.")] = None,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")
+    ] = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Run a scene with many seeds and options, and compare them."""
+    from crowdsim.study import sweep as study
+    from crowdsim.study.sweep.report import write_report
+    from crowdsim.study.sweep.store import REPORT, TABLE
+    from crowdsim.study.sweep.tables import as_data
+
+    given = {key: n for key, n in (("visitors", visitors), ("seed", seed)) if n is not None}
+    overrides = parse_overrides(sets or []) | given
+    designs = study.combinations(scene, study.parse_vary(vary or []), overrides)
+    if evacuate is not None:
+        designs = study.with_evacuation(designs, evacuate)
+    if each_exit_lost:
+        designs = study.with_each_exit_lost(designs, lost_at)
+    elif lost_at is not None:
+        raise InputError("--lost-at needs --each-exit-lost")
+
+    say = partial(typer.echo, err=True)
+    usual = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        results = study.run_sweep(
+            designs, output, seeds, start=start, until=until, device=device, threshold=threshold,
+            workers=workers, scheduler=scheduler, say=say,
+        )  # fmt: skip
+    except KeyboardInterrupt:
+        say(f"Stopped. {output} keeps the finished runs, and the same command goes on from them.")
+        raise typer.Exit(130) from None
+    finally:
+        signal.signal(signal.SIGTERM, usual)
+    write_report(results, output / REPORT)
+    if as_json:
+        typer.echo(json.dumps(as_data(results), indent=2))
+    else:
+        _show(results)
+        typer.echo(f"Wrote {output / TABLE} and {output / REPORT}.")
+
+
+def _show(results: "Results") -> None:
+    from crowdsim.study.sweep import tables
+    from crowdsim.study.sweep.figures import figure_title
+
+    titles = {figure: figure_title(figure, results.threshold) for figure in results.harms}
+    width = max(map(len, titles.values()))
+    for option, comparison in zip(results.options, [None, *results.comparisons], strict=True):
+        role = comparison.verdict if comparison else "the baseline"
+        typer.echo(f"\n{option.name}: {role}" if results.comparisons else f"\n{option.name}")
+        for figure, title in titles.items():
+            typer.echo(f"  {title:{width}}  {tables.mean_text(results, option.name, figure)}")
+        for reason in tables.reasons(results, comparison) if comparison else ():
+            typer.echo(f"  against the baseline, {reason}")
+    typer.echo("\n".join(["", tables.window(results), *tables.cautions(results)]))

@@ -1,9 +1,12 @@
-"""Rows in and out of the people's tables."""
+"""Rows in and out of the people's tables.
+
+A CPU does these on one thread: waking the others would take longer than the work.
+"""
 
 from typing import TYPE_CHECKING, Any
 
 from crowdsim.kernels import layout as at
-from crowdsim.kernels.device import ti
+from crowdsim.kernels.device import on_cpu, ti
 from crowdsim.kernels.intent import begin_intent
 
 if TYPE_CHECKING:
@@ -16,7 +19,8 @@ else:
 def put_rows(
     motion: at.Motion, state: at.State, slots: at.Ints, new_motion: at.Motion, new_state: at.State
 ):
-    for row in slots:
+    ti.loop_config(serialize=ti.static(on_cpu()))
+    for row in range(slots.shape[0]):
         motion[slots[row]] = new_motion[row]
         state[slots[row]] = new_state[row]
 
@@ -25,7 +29,7 @@ def put_rows(
 def take_rows(
     motion: at.Motion, state: at.State, slots: at.Ints, new_motion: at.Motion, new_state: at.State
 ):
-    ti.loop_config(block_dim=512)
+    ti.loop_config(serialize=ti.static(on_cpu()))
     for row in range(slots.shape[0]):
         new_motion[row] = motion[slots[row]]
         new_state[row] = state[slots[row]]
@@ -35,6 +39,7 @@ def take_rows(
 def put_intents(motion: at.Motion, state: at.State, orders: IntRows, aims: at.Fields, step: int):
     """`orders` holds slot, stance and route; `aims` holds the point and the speed."""
     people = ti.static(at.People(motion, state))
+    ti.loop_config(serialize=ti.static(on_cpu()))
     for row in range(orders.shape[0]):
         slot = orders[row, 0]
         state[slot][at.STANCE] = orders[row, 1]
@@ -50,6 +55,7 @@ def put_intents(motion: at.Motion, state: at.State, orders: IntRows, aims: at.Fi
 @ti.kernel
 def wake(motion: at.Motion, state: at.State, slots: int, step: int):
     people = ti.static(at.People(motion, state))
+    ti.loop_config(serialize=ti.static(on_cpu()))
     for slot in range(slots):
         state[slot][at.TOUCHED] = 1
         if state[slot][at.STATUS] == at.AT_EXIT:
@@ -66,7 +72,7 @@ def read(
     ints: IntRows,
 ):
     """Write each person's row at their id."""
-    ti.loop_config(block_dim=1024)
+    ti.loop_config(serialize=ti.static(on_cpu()))
     for slot in range(slots):
         if state[slot][at.STATUS] != at.ABSENT:
             person = state[slot][at.ID]

@@ -4,7 +4,20 @@ import sys
 
 import typer
 
-from crowdsim.cli import check, demo, density, export, info, inspect, new, play, run, scenes, sweep
+from crowdsim.cli import (
+    check,
+    demo,
+    density,
+    export,
+    info,
+    inspect,
+    new,
+    play,
+    profile,
+    run,
+    scenes,
+    sweep,
+)
 from crowdsim.scene import InputError
 
 app = typer.Typer(
@@ -30,6 +43,7 @@ app.command()(info.info)
 app.command()(play.play)
 app.command()(density.density)
 app.command()(export.export)
+app.command()(profile.profile)
 app.command()(inspect.inspect)
 app.command()(sweep.sweep)
 

@@ -1,0 +1,61 @@
+"""Watching kernels and device arrays from outside, for the profiler. A plain run pays nothing."""
+
+import math
+import weakref
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass
+from typing import Any
+from unittest.mock import patch
+
+from crowdsim.kernels.device import ti
+
+
+@dataclass
+class Memory:
+    """Of the arrays on the device; the driver's own comes on top [bytes]."""
+
+    now: int = 0
+    peak: int = 0
+
+    def change(self, size: int) -> None:
+        self.now += size
+        self.peak = max(self.peak, self.now)
+
+
+@contextmanager
+def watch_kernels(span: Callable[[str], AbstractContextManager[Any]]) -> Iterator[None]:
+    """Run each launch inside `span(name)`, and wait there until the device has finished it.
+
+    A launch that compiles has the `phase` of its span changed to "compilation".
+    """
+    kernel_class = ti.lang.kernel_impl.Kernel
+    launch = kernel_class.__call__
+
+    def timed(kernel: Any, *args: Any, **kwargs: Any) -> Any:
+        variants = len(kernel.compiled_kernels)
+        with span(f"kernel {kernel.func.__name__.lstrip('_')}") as timing:
+            result = launch(kernel, *args, **kwargs)
+            ti.sync()
+            if len(kernel.compiled_kernels) > variants:
+                timing.phase = "compilation"
+        return result
+
+    with patch.object(kernel_class, "__call__", timed):
+        yield
+
+
+@contextmanager
+def watch_memory() -> Iterator[Memory]:
+    """Count the device arrays that are made from now on."""
+    memory, allocate = Memory(), ti.ndarray
+
+    def counted(*args: Any, **kwargs: Any) -> Any:
+        array = allocate(*args, **kwargs)
+        size = 4 * math.prod([*array.shape, *array.element_shape])  # all are f32 or i32
+        memory.change(size)
+        weakref.finalize(array, memory.change, -size)
+        return array
+
+    with patch.object(ti, "ndarray", counted):
+        yield memory

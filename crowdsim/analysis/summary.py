@@ -5,6 +5,8 @@ from typing import Any
 import numpy as np
 import shapely
 
+from crowdsim.analysis.evacuation import describe_evacuation, find_evacuations
+from crowdsim.analysis.queues import describe_entry, describe_queues
 from crowdsim.recording import Clock, Recording, SiteMap
 
 TROUBLES = ("trapped", "stuck")
@@ -18,7 +20,8 @@ def summarise(recording: Recording) -> dict[str, Any]:
     end_s = float(recording.times[-1]) if len(recording) else start_s
     planned_end_s = round(header.last_step * header.step_s, 9)
     on_site = frames["entered"] - frames["left"]
-    events = recording.table("events")
+    events = recording.table("events", kind=["entered", "left", "freed", *TROUBLES])
+    evacuations = [describe_evacuation(recording, one) for one in find_evacuations(recording)]
     return {
         "name": header.name,
         "complete": recording.complete,
@@ -41,6 +44,11 @@ def summarise(recording: Recording) -> dict[str, Any]:
         "agent_steps": totals.agent_steps,
         "gates": _gates(header.site, events),
         "sets": _sets(recording, start_s, end_s),
+        "evacuation": max(evacuations, key=lambda one: one["people"], default=None),
+        "evacuations": evacuations,
+        "entry": describe_entry(recording),
+        "queues": describe_queues(recording),
+        "mood": _mood(recording),
         **_troubles(recording, events),
         "format": recording.format,
         "versions": recording.versions,
@@ -99,6 +107,17 @@ def _sets(recording: Recording, start_s: float, end_s: float) -> list[dict[str, 
             }
         )
     return sets
+
+
+def _mood(recording: Recording) -> dict[str, Any] | None:
+    """How those with a mind felt on leaving. Both scales run from -1 to 1."""
+    rows = recording.table("departures")
+    rows = rows[np.isfinite(rows["happiness"])]
+    if not len(rows):
+        return None
+    anger, happiness = rows["anger"].astype(float), rows["happiness"].astype(float)
+    means = {"happiness": happiness, "anger": anger, "happy_share": happiness > 0}
+    return {"people": len(rows)} | {key: round(float(v.mean()), 3) for key, v in means.items()}
 
 
 def _troubles(recording: Recording, events: np.ndarray) -> dict[str, Any]:

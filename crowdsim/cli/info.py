@@ -9,9 +9,11 @@ from typing import Annotated, Any
 
 import typer
 
+from crowdsim.analysis.wording import duration, number, people
 from crowdsim.scene import Clock
 
 MOST_PLACES = 15  # with stuck or trapped people
+MOST_QUEUES = 8
 MOST_IDS = 5  # at each
 
 
@@ -19,7 +21,7 @@ def info(
     recording: Annotated[Path, typer.Argument(help="A recording, such as run.h5.")],
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
 ) -> None:
-    """Summarise a recording: who came and went, audiences, and anyone stuck or trapped."""
+    """Summarise a recording: who came and went, audiences, waits, evacuations, who is stuck."""
     from crowdsim.analysis.summary import summarise
     from crowdsim.recording import Recording
 
@@ -32,6 +34,9 @@ def info(
         typer.echo(line)
     _show_gates(summary)
     _show_sets(summary, clock)
+    _show_queues(summary)
+    for evacuation in summary["evacuations"]:
+        _show_evacuation(evacuation, clock)
     _show_troubles(summary, clock)
 
 
@@ -54,6 +59,11 @@ def _overview(run: dict[str, Any], clock: Clock) -> Iterator[str]:
         yield f"Peak     {run['peak_on_site']:,} on site at {clock.label(run['peak_on_site_s'])}"
     for kind in ("trapped", "stuck"):
         yield f"{kind.title():9}{len(run[kind]):,} at the end, {run[f'ever_{kind}']:,} at some time"
+    if mood := run["mood"]:
+        yield (
+            f"Mood     {mood['happy_share']:.0%} left happy; mean happiness "
+            f"{mood['happiness']:+.2f} and anger {mood['anger']:+.2f}, from -1 to 1"
+        )
     rate = f" ({run['agent_steps'] / run['wall_s']:,.0f} a second)" if run["wall_s"] else ""
     yield f"Work     {run['agent_steps']:,} agent-steps in {run['wall_s']:,.1f} s{rate}"
     yield f"Made by  crowdsim {run['versions']['crowdsim']} on {run['device']}, seed {run['seed']}"
@@ -83,19 +93,61 @@ def _show_sets(run: dict[str, Any], clock: Clock) -> None:
         typer.echo("* Only part of this set is in the recording.")
 
 
+def _show_queues(run: dict[str, Any]) -> None:
+    queues = [*(gate for gate in run["entry"] if gate["longest_queue"]), *run["queues"]]
+    queues.sort(key=lambda queue: -(queue["p95_wait_s"] or 0))
+    rows = [
+        (
+            queue["name"],
+            queue.get("served", queue.get("entered")),
+            queue.get("gave_up", 0) + queue.get("balked", 0),
+            duration(queue["mean_wait_s"]),
+            duration(queue["p95_wait_s"]),
+            queue["longest_queue"],
+        )
+        for queue in queues[:MOST_QUEUES]
+    ]
+    _table(["Queue", "Served", "Went away", "Mean wait", "95% within", "Longest"], rows, numbers=5)
+    if len(queues) > MOST_QUEUES:
+        typer.echo(f"And {len(queues) - MOST_QUEUES} with shorter waits: --json lists them all.")
+
+
+def _show_evacuation(evacuation: dict[str, Any], clock: Clock) -> None:
+    def taken(key: str) -> str:
+        return "not reached" if evacuation[key] is None else duration(evacuation[key])
+
+    heading = "Clearing the site from the start"
+    if evacuation["ordered"]:
+        zone, at = evacuation["zone"] or "the site", clock.label(evacuation["at_s"])
+        heading = f"Evacuation of {zone}, ordered at {at}"
+    typer.echo(f"\n{heading}: {people(evacuation['people'])}")
+    if not evacuation["people"]:
+        return
+    typer.echo(f"Out: 50% {taken('t50_s')}, 95% {taken('t95_s')}, 100% {taken('t100_s')}")
+    if evacuation["zone"]:
+        typer.echo(f"Zone empty: {taken('zone_empty_s')}")
+    if evacuation["remaining"]:
+        typer.echo(f"Still on site at the end: {people(evacuation['remaining'])}")
+    rows = [
+        (way["name"], number(way["width_m"], 1), way["count"], duration(way["last_s"]))
+        for way in evacuation["exits"]
+    ]
+    _table(["Way out", "Width (m)", "People", "Last after"], rows, numbers=3)
+
+
 def _show_troubles(run: dict[str, Any], clock: Clock) -> None:
     groups = defaultdict(list)
     for kind in ("trapped", "stuck"):
         for person in run[kind]:
             groups[kind, person["place"]].append(person)
     rows = []
-    for (kind, place), people in sorted(groups.items(), key=lambda group: -len(group[1])):
-        first = min(people, key=lambda person: person["since_s"])
+    for (kind, place), held in sorted(groups.items(), key=lambda group: -len(group[1])):
+        first = min(held, key=lambda person: person["since_s"])
         near = f"{place} ({first['distance_m']:.0f} m)" if place else ""
-        ids = ", ".join(str(person["id"]) for person in people[:MOST_IDS])
-        ids += ", ..." * (len(people) > MOST_IDS)
+        ids = ", ".join(str(person["id"]) for person in held[:MOST_IDS])
+        ids += ", ..." * (len(held) > MOST_IDS)
         where = f"{first['x']:.1f}, {first['y']:.1f}"
-        rows.append((kind, near, where, clock.label(first["since_s"]), ids, len(people)))
+        rows.append((kind, near, where, clock.label(first["since_s"]), ids, len(held)))
     _table(["At the end", "Near", "x, y", "Since", "Ids", "People"], rows[:MOST_PLACES], numbers=1)
     if len(rows) > MOST_PLACES:
         typer.echo(f"And at {len(rows) - MOST_PLACES} more places: --json lists everyone.")

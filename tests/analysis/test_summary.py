@@ -4,8 +4,8 @@ import json
 from dataclasses import replace
 
 import numpy as np
-from recordings import STAGE, make_header, small_site, write_recording
-from shapely import Point
+from recordings import BAR, GATE, STAGE, make_header, small_site, write_recording
+from shapely import Point, box
 from typer.testing import CliRunner
 
 from crowdsim.cli.main import app
@@ -121,3 +121,84 @@ def test_a_recording_with_no_frames_and_no_date(tmp_path):
     assert (summary["frames"], summary["entered"], summary["simulated_s"]) == (0, 0, 0)
     assert (summary["start"], summary["status"]) == (None, "open")
     assert "still going, or was killed" in text
+
+
+def twenty_leave(stay=0):
+    """Person k walks east from x = 5 at 10 + k s, and has left at 20 + k s; the last few stay."""
+    tracks = np.zeros((61, 20, 2))
+    for person in range(20):
+        tracks[:, person] = 5, 1 + person / 2
+        if person < 20 - stay:
+            tracks[10 + person :, person, 0] = 39
+            tracks[20 + person :, person] = np.nan
+    return tracks
+
+
+def order(at, ids, place=-1):
+    told = {"time": at, "kind": "ordered out", "person": ids, "seconds": 4}
+    return [("events", {"time": at, "kind": "evacuate", "place": place}), ("events", told)]
+
+
+def times_of(evacuation):
+    return [evacuation[key] for key in ("t50_s", "t95_s", "t100_s")]
+
+
+def test_an_evacuation_is_timed_from_its_order(tmp_path):
+    path = write_recording(tmp_path / "a.h5", twenty_leave(), rows=order(5, np.arange(20)))
+    summary, text = info(path)
+    assert times_of(summary["evacuation"]) == [24, 33, 34]
+    assert [way["count"] for way in summary["evacuation"]["exits"]] == [0, 20]
+    assert "ordered at 21:00:05: 20 people Out: 50% 24 s, 95% 33 s, 100% 34 s" in text
+
+
+def test_those_who_never_leave_hold_the_times_back(tmp_path):
+    path = write_recording(tmp_path / "a.h5", twenty_leave(stay=2), rows=order(5, np.arange(20)))
+    summary, text = info(path)
+    assert times_of(summary["evacuation"]) == [24, None, None]
+    assert "95% not reached" in text and "Still on site at the end: 2 people" in text
+
+
+def test_a_zone_is_empty_before_its_people_are_off_the_site(tmp_path):
+    site = small_site()
+    site = replace(site, shapes=(*site.shapes, Shape("zone", "pen", box(0, 0, 10, 2.8))))
+    rows = order(5, np.arange(4), place=len(site.shapes) - 1)
+    summary, _ = info(write_recording(tmp_path / "a.h5", twenty_leave(), site=site, rows=rows))
+    expected = {"zone": "pen", "people": 4, "zone_empty_s": 8, "t100_s": 18}
+    assert {key: summary["evacuation"][key] for key in expected} == expected
+
+
+def test_with_no_order_only_a_crowd_that_all_heads_out_is_timed(tmp_path):
+    def evacuation(name, tracks, *goals):
+        settings = {"crowd": [{"go_to": goal} for goal in goals]}
+        return info(write_recording(tmp_path / name, tracks, settings=settings))[0]["evacuation"]
+
+    assert times_of(evacuation("a.h5", twenty_leave(), ["east exit"])) == [29, 38, 39]
+    assert evacuation("b.h5", twenty_leave(), ["east exit"], "stay") is None
+    assert evacuation("c.h5", twenty_leave(), ["Bar"]) is None
+    assert evacuation("d.h5", five_people(), ["east exit"]) is None
+
+
+def test_waits_are_of_those_served_and_the_mood_of_those_with_a_mind(tmp_path):
+    outcomes = ["served", "served", "served", "gave up", "balked"]
+    turns = {"person": 1, "place": BAR, "joined": 0, "until": [10, 20, 30, 55, 0]}
+    rows = [
+        ("queues", turns | {"outcome": outcomes}),
+        ("queue_lengths", {"time": [0, 10, 20], "place": BAR, "count": [2, 4, 4]}),
+        ("departures", {"time": 9, "person": 1, "anger": 0, "happiness": [0.75, -0.25, np.nan]}),
+    ]
+    summary, text = info(write_recording(tmp_path / "a.h5", five_people(), rows=rows))
+    (bar,) = summary["queues"]
+    assert (bar["mean_wait_s"], bar["longest_wait_s"], bar["gave_up"]) == (20, 30, 1)
+    assert (bar["longest_queue"], bar["longest_queue_s"]) == (4, 10)
+    assert summary["mood"] == {"people": 2, "happiness": 0.25, "anger": 0, "happy_share": 0.5}
+    assert "Bar 3 2 20 s 29 s 4" in text and "50% left happy" in text
+
+
+def test_the_queue_outside_a_gate_follows_from_the_waits(tmp_path):
+    """Ten come at once, and one is let in every 5 s."""
+    waits = np.arange(10) * 5.0
+    entered = {"time": waits, "kind": "entered", "person": np.arange(10), "seconds": waits}
+    rows = [("events", entered | {"place": GATE})]
+    summary, _ = info(write_recording(tmp_path / "a.h5", twenty_leave(), rows=rows))
+    (gate,) = summary["entry"]
+    assert (gate["longest_queue"], gate["mean_wait_s"], gate["longest_wait_s"]) == (9, 22.5, 45)

@@ -14,6 +14,7 @@ from crowdsim.festival.gates import Gates
 from crowdsim.festival.placement import place_crowds
 from crowdsim.festival.problems import refuse_spoilt
 from crowdsim.festival.programme import lineup_of
+from crowdsim.festival.resources import require_disk, require_memory
 from crowdsim.kernels import device as devices
 from crowdsim.kernels import layout
 from crowdsim.kernels.crowd import Crowd
@@ -45,6 +46,7 @@ class Simulation(Stateful):
         self.scene, self._dt = scene, scene.settings.movement.step
         self._second = round(1 / self._dt)  # steps per tick of the minds
         self._per_frame = round(scene.settings.record.interval / self._dt)
+        require_memory(scene)
         first_step = self._step_at(start, "start") // self._second * self._second
         try:
             self.device = devices.start(device)
@@ -108,6 +110,7 @@ class Simulation(Stateful):
                 f"the run would end at {label(last_step * self._dt)}, "
                 f"which is not after its start at {label(self.time)}"
             )
+        require_disk(Path(path), self.scene, self.roster, self.time, last_step * self._dt)
         chronicle = Chronicle(
             Path(path),
             self.venue,

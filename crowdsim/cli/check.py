@@ -22,10 +22,13 @@ def check(
     """Say how a scene was understood and what is wrong with it. Status 2 if it cannot be run."""
     from crowdsim.chronicle import site_map
     from crowdsim.festival.problems import find_problems
+    from crowdsim.festival.resources import require_memory
     from crowdsim.festival.survey import describe_rows, describe_survey, survey
     from crowdsim.venue.venue import Venue
 
-    venue = Venue(options.scene_from(scene, visitors, None, sets))
+    loaded = options.scene_from(scene, visitors, None, sets)
+    require_memory(loaded)
+    venue = Venue(loaded)
     problems = find_problems(venue)
     found = survey(venue, problems)
     if output is not None:

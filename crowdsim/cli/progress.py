@@ -1,5 +1,6 @@
 """Runs a simulation under a progress bar."""
 
+import re
 import signal
 import time
 from pathlib import Path
@@ -14,6 +15,18 @@ if TYPE_CHECKING:
     from crowdsim.simulation import Simulation
 
 LOG_EVERY = 15.0  # where there is no terminal to draw on [s]
+MOST_WARNINGS = 8
+
+
+def warn(warnings: list[str]) -> None:
+    """Print a scene's warnings. Where there are many, those of one sort share a line."""
+    alike: dict[str, list[str]] = {}
+    for warning in warnings:
+        pattern = re.sub(r'"[^"]*"|-?[\d.,]*\d', "", warning.split(": ", 1)[-1])
+        alike.setdefault(pattern if len(warnings) > MOST_WARNINGS else warning, []).append(warning)
+    for first, *others in alike.values():
+        more = f" ({len(others)} more like it: see `crowdsim check`)" if others else ""
+        typer.echo(f"warning: {first}{more}", err=True)
 
 
 def run_with_progress(

@@ -24,7 +24,8 @@ def run(
     overwrite: options.Overwrite = False,
 ) -> None:
     """Simulate a scene and record it."""
-    from crowdsim.cli.progress import run_with_progress
+    from crowdsim.cli.progress import run_with_progress, warn
+    from crowdsim.festival.resources import require_disk
     from crowdsim.simulation import Simulation
 
     loaded = options.scene_from(scene, visitors, seed, sets)
@@ -33,8 +34,10 @@ def run(
     if not output.resolve().parent.is_dir():
         raise InputError(f"{output}: there is no folder {output.parent}")
     simulation = Simulation(loaded, device=device, start=start or 0)
-    for warning in simulation.warnings:
-        typer.echo(f"warning: {warning}", err=True)
+    last_s = loaded.clock.duration_s if until is None else loaded.clock.seconds(until)
+    last_s = min(last_s, loaded.clock.duration_s)
+    warn(require_disk(output, loaded, simulation.roster, simulation.time, last_s))
+    warn(simulation.warnings)
     typer.echo(f"{loaded.name}: {len(simulation.roster):,} people, device: {simulation.device}")
     if simulation.step:
         typer.echo(

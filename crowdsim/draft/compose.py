@@ -80,7 +80,15 @@ def _draft_site(
         sheet.kinds = layers.kinds_table(proposals)
         return plan_of(drawings, sheet.settings(), path, Remarks())
 
+    # Stray marks go first, since they would take the labels of what they are drawn on.
     plan = current()
+    marks = [draft for draft in plan.drafts if draft.kind in ("gate", "label")]
+    if any(each.kind in ("gate", "exit") for each in proposals):
+        untimed = sheet.settings().model_copy(
+            update={"timetable": None, "start": None, "duration": 1.0}
+        )
+        Siting(scene_of(plan, untimed, path, Remarks()), plan, sheet).drop_strays(proposals)
+        plan = current()
     matches = stage_names.match_names(stages, plan)
     stage_names.house_stages(matches.values(), plan, proposals, sheet)
     if aliases := {stage: name for stage, name in matches.items() if stage != name}:
@@ -97,10 +105,9 @@ def _draft_site(
             _MOST_GUESSED, max(1, int(float(f"{siting.main.area / _M2_PER_VISITOR:.1g}")))
         )
         sheet.guess("visitors", visitors, "give the real number (--visitors).")
-    siting.settle_gates(proposals, sheet.keys["visitors"][0])
+    siting.ensure_gate(marks, sheet.keys["visitors"][0])
     siting.settle_stages(programme.stated_positions(timetable, plan) if timetable else {})
     siting.add_stalls()
-    sheet.kinds = layers.kinds_table(proposals)
     _account_for(proposals, sheet)
 
 

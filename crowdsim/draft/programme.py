@@ -43,6 +43,7 @@ def settle_hours(sheet: Sheet, scene_path: Path) -> list[Performance]:
             sheet.guess("start", busiest.isoformat(), "the timetable is too long for one scene.")
         sheet.guess("duration", "18h", "one day of it.")
     elif len(days) > 1:
+        sheet.guess("arrivals", {"curve": [["0s", "4h", 1]]}, "all come in the first four hours.")
         sheet.missing.append(
             f"The day to study. The scene plays all {len(days)} days as one visit; for the busiest "
             f'alone, set start = {busiest} and end = "06:00".'

@@ -18,7 +18,7 @@ from crowdsim.scene.drawing import Draft
 from crowdsim.scene.names import listing
 from crowdsim.scene.plan import Plan
 from crowdsim.venue.ground import lay_ground
-from crowdsim.venue.openings import SNAP
+from crowdsim.venue.openings import SNAP, Opening
 from crowdsim.venue.places import find_place
 from crowdsim.venue.shapes import lengths_of, lines_of, segments_of
 
@@ -37,36 +37,41 @@ class Siting:
         self._clear = self._ground.clear_of_walls(_CLEARANCE_M)
         self.main = max(shapely.get_parts(self._clear), key=shapely.area)
         shapely.prepare(self.main)
+        room = self.main.buffer(-min(3.0, math.sqrt(self.main.area) / 20))
+        self._room = self.main if room.is_empty else room
 
-    def settle_gates(self, proposals: Sequence[Proposal], visitors: int) -> None:
-        """Keep the gates and exits that lead to the main ground, and add a gate if none does."""
+    def drop_strays(self, proposals: Sequence[Proposal]) -> None:
+        """Ignore the gates and exits that do not lead from the main ground."""
         by_source = {each.feature.source: each for each in proposals}
         edge = shapely.union_all([self._plan.union("ground").boundary, self._plan.union("fence")])
-        gates, strays = [], []
+        strays = []
         for opening in self._ground.openings:
             feature = self._scene.features[opening.place]
             proposal = by_source[feature.source]
             if feature.kind == "door":
                 continue
             # In a plan that is not in our own terms, a mark away from any fence is not a way out.
-            is_a_way = not proposal.by or opening.shape.area or edge.dwithin(opening.shape, SNAP)
-            is_wide = (opening.width or math.inf) > 0.6
-            if is_a_way and is_wide and self.main.dwithin(opening.shape, _CLEARANCE_M + 0.1):
-                gates += [feature] * (feature.kind == "gate")
-            elif proposal.by or feature.kind == "gate":
+            is_a_way = not proposal.by or feature.geometry.area or edge.dwithin(opening.shape, SNAP)
+            is_kept = feature.kind == "exit" and not proposal.by
+            if not is_kept and not (is_a_way and self._leads_in(opening)):
                 strays.append(feature)
                 proposal.make("ignore", "not on the edge of the main ground")
         if strays:
             self._sheet.missing.append(
-                f"{len(strays)} gate or exit mark(s) are off the main ground's edge, and "
-                f"are ignored: {listing(dict.fromkeys(f.name for f in strays), 4)}. Add those that are "
+                f"{len(strays)} gate or exit mark(s) are not on the edge of the main ground, "
+                f"and are ignored: {listing((f.name for f in strays), 4)}. Add those that are "
                 "real under [places]; a way out of a tent is a door."
             )
-        if not gates:
-            marks = [d for d in self._plan.drafts if d.kind in ("gate", "label")]
-            self._add_gate(marks, visitors)
 
-    def _add_gate(self, marks: Sequence[Draft], visitors: int) -> None:
+    def _leads_in(self, opening: Opening) -> bool:
+        is_wide = (opening.width or math.inf) > 0.6
+        return is_wide and self.main.dwithin(opening.shape, _CLEARANCE_M + 0.1)
+
+    def ensure_gate(self, marks: Sequence[Draft], visitors: int) -> None:
+        """If no gate is left, add one by the likeliest of the plan's gates and labels."""
+        if self._scene.of_kind("gate"):
+            return
+
         def rank(mark: Draft) -> tuple[int, float]:
             words = words_of(mark.name)
             public = len(words & _FOR_THE_PUBLIC) - 3 * len(words & _NOT_FOR_THEM)
@@ -97,8 +102,7 @@ class Siting:
         """Move the stages that cannot be reached, and place those that the plan does not have."""
         scene, sheet = self._scene, self._sheet
         tents = [tent.geometry for tent in scene.of_kind("tent")]
-        room = self.main.buffer(-min(5.0, math.sqrt(self.main.area) / 20))
-        room = self.main if room.is_empty else room
+        room = self._room
         moved = []
         for name in dict.fromkeys(each.place for each in scene.sets if each.place):
             feature = scene.feature(name)
@@ -141,7 +145,12 @@ class Siting:
             }
             named = {name: spot for name, spot in named.items() if self.main.dwithin(spot, 10)}
             for name, spot in named.items():
-                self._put(f"{name} ({kind})", spot, "from its label", kind=kind)
+                self._put(
+                    f"{name} ({kind})",
+                    nearest_points(self._room, spot)[0],
+                    "from its label",
+                    kind=kind,
+                )
             if named:
                 self._sheet.guesses.append(f"One {kind} stall stands at each of: {listing(named)}.")
             else:

@@ -75,7 +75,7 @@ def kind_by_words(text: str, shape: str) -> Verdict | None:
     if {"big", "top"} <= words:
         words.add("tent")
     if shape == "text":
-        return "ignore" if is_services(text) else "label"
+        return "ignore" if is_services(text) or "water" in words else "label"
     for known, kinds in _rules():
         if words & known:
             return cast(Verdict, kinds[shape].replace("-", "ignore"))

@@ -24,7 +24,8 @@ def trim_outskirts(plan: Plan, remarks: Remarks, *, clip_paths: bool) -> None:
         gone = {path for path in paths if path.geometry.is_empty}
     else:
         # Beyond the ground, a path may join two fields, or lead to a gate or a stage.
-        gone = {path for path in paths if not path.name and not ground.intersects(path.geometry)}
+        unnamed = [path for path in paths if not path.name or path.anchor is not None]
+        gone = {path for path in unnamed if not ground.intersects(path.geometry)}
         fields = shapely.STRtree(shapely.get_parts(ground))
         ends = [d.geometry for d in plan.drafts if d.kind in _ENDS]
         beyond = shapely.STRtree([end for end in ends if not ground.intersects(end)])

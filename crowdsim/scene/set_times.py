@@ -14,14 +14,15 @@ from crowdsim.scene.values import as_duration, parse_number
 LONGEST_NIGHT = timedelta(hours=12)
 _LATEST_MORNING = timedelta(hours=8)
 _RANGE = re.compile(
-    r"(.*?(?:\d[:.h]\d\d(?::\d\d)?|\d ?[ap]m|\dh|^\d{4}|noon|midnight)) ?(?:[-–—−]|to|until|bis) ?"
+    r"(.*?(?:\d[:.h]\d\d(?::\d\d)?|\d ?[ap]m|\dh|noon|midnight)) ?(?:[-–—−]|to|until|bis) ?"
     r"(\d\d?(?:[:.h]\d\d(?::\d\d)? ?(?:[ap]m|uhr)?| ?[ap]m|h)"
-    r"|(?<!\d-)\d{4}|noon|midnight|late|close|end|\??)",
+    r"|noon|midnight|late|close|end|\??)",
     re.IGNORECASE,
 )
 _OPEN_END = ("late", "close", "end", "?", "-", "–", "—", "n/a", "null")
-# After a date in ISO form, `-07:00` is the distance from UTC and not an end.
-_WEST_OF_UTC = re.compile(r"\d{4}-\d\d-\d\d(?:T\d\d:\d\d| \d\d:\d\d:\d\d)[\d:.]*-\d\d:\d\d")
+# After a time in ISO form, `-07:00` is the distance from UTC and not an end.
+_WEST_OF_UTC = re.compile(r".*(?:\dT\d\d:\d\d|\d:\d\d:\d\d[.\d]* ?)-\d\d:\d\d")
+_BARE_RANGE = re.compile(r"(\d{4}) ?[-–—] ?(\d{4})")
 
 Stamps = dict[str, Stamp]  # by the text of the cell
 
@@ -29,8 +30,8 @@ Stamps = dict[str, Stamp]  # by the text of the cell
 def split_range(row: Row) -> Row:
     """A row with `22:00 - 23:45` in one cell, as one with a start and an end."""
     start, end = row["start"], row["end"]
-    match = not end and not _WEST_OF_UTC.fullmatch(start) and _RANGE.fullmatch(start[:100])
-    if match:
+    match = _RANGE.fullmatch(start[:100]) or _BARE_RANGE.fullmatch(start)
+    if match and not end and not _WEST_OF_UTC.fullmatch(start):
         start, end = match[1], match[2]
         if re.search("[ap]m$", end.lower()) and not start.lower().endswith(("m", "noon", "night")):
             raise InputError(f"{row['start']!r} needs am or pm on both times")

@@ -1,23 +1,39 @@
-"""Density maps of a recording: the peak, the mean, the time above a threshold, or one moment."""
+"""Maps of a recording: density, and the levels, speeds, flows and pressures that go with it."""
 
 import itertools
 import math
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from crowdsim.analysis.gauge import Gauge
+from crowdsim.analysis import fruin
+from crowdsim.analysis.gauge import SQUARE, Gauge
 from crowdsim.analysis.grid import Grid
+from crowdsim.analysis.sampling import Progress, Sample, Sampling
 from crowdsim.recording import InputError, Recording
 
-STATS = ("peak", "mean", "exposure")
+__all__ = ["STATS", "THRESHOLD", "DensityMap", "Progress", "density_map", "density_maps"]
+
+UNITS = {
+    "peak": "people/m²",
+    "mean": "people/m²",
+    "exposure": "s",
+    "fruin": "level, from 1 (A) to 6 (F)",
+    "speed": "m/s",
+    "flow": "people/m/min",
+    "pressure": "1/s²",
+}
+STATS = tuple(UNITS)
 THRESHOLD = 4.0  # where a standing crowd reaches its upper limit [people/m²]
 PEAK_SPELL_S = 10.0  # whatever lasts 20 s fills one spell, however it is timed
-LONG_WINDOW_S = 7200.0  # beyond this, exposure is judged every 5 s and not every second
-_BATCH = 500_000  # spots × placings of the squares measured at once; bounds the memory
+FLOW_SPELL_S = 60.0
+LONG_WINDOW_S = 7200.0  # beyond this, exposure is judged every 5 s and not every sample
+PRESSED = 3.0  # in a thinner crowd, velocities differ by choice and not by force [people/m²]
+_MEAN_BATCH = 2_000_000  # positions; bounds the memory
 
-Progress = Callable[[int, int], None]  # frames done, frames in all
+Spell = tuple[np.ndarray, np.ndarray]  # the tiles near anybody, and a value or a row for each
+Weigh = Callable[[np.ndarray], list[np.ndarray]]  # velocities to what is summed beside heads
 
 
 @dataclass(frozen=True)
@@ -25,26 +41,29 @@ class DensityMap:
     """One value for each cell, as `[row, column]`; zero where nobody can walk."""
 
     stat: str  # one of STATS, or "moment"
-    values: np.ndarray  # [people/m²], or [s] for exposure
+    values: np.ndarray  # in `unit`; a speed is NaN where nobody was
     area: np.ndarray  # walkable part of each cell [m²]
     grid: Grid
     square: float  # side of the squares that heads were counted in [m]
-    start_s: float  # the first frame used
-    end_s: float  # the last
-    spell_s: float = 0.0  # for peak and exposure: the time that densities were averaged over
-    peak_s: np.ndarray | None = None  # for peak: the middle of each cell's densest spell
+    start_s: float  # the window's first frame
+    end_s: float  # its last
+    spell_s: float = 0.0  # the time that values were averaged over before they were compared
+    peak_s: np.ndarray | None = None  # the middle of each cell's worst spell
     threshold: float | None = None  # for exposure [people/m²]
+    sample_s: float | None = None  # between the frames used, if not all were
+    standing: np.ndarray | None = None  # for fruin: the cells on the scale for standing
 
     @property
     def unit(self) -> str:
-        return "s" if self.stat == "exposure" else "people/m²"
+        return UNITS.get(self.stat, UNITS["peak"])
 
     def highest(self) -> tuple[float, float, float, float | None]:
-        """The highest value, its x and y, and for a peak map its time."""
-        row, column = np.unravel_index(self.values.argmax(), self.values.shape)
+        """The highest value, its x and y, and for a map of peaks its time."""
+        values = np.nan_to_num(self.values)
+        row, column = np.unravel_index(values.argmax(), values.shape)
         time = None if self.peak_s is None else float(self.peak_s[row, column])
         x, y = float(self.grid.x[column]), float(self.grid.y[row])
-        return float(self.values[row, column]), x, y, time
+        return float(values[row, column]), x, y, time
 
 
 def density_map(
@@ -55,143 +74,213 @@ def density_map(
     end_s: float | None = None,
     at_s: float | None = None,
     cell: float | None = None,
+    square: float = SQUARE,
     threshold: float = THRESHOLD,
     progress: Progress | None = None,
+    gauge: Gauge | None = None,
 ) -> DensityMap:
-    """Map `stat` over the frames from `start_s` to `end_s`, or the one frame nearest `at_s`."""
+    """Map `stat` over the frames from `start_s` to `end_s`, or the one frame nearest `at_s`.
+
+    For several maps of a site, pass one `gauge` in place of `cell` and `square`.
+    """
+    sampling = Sampling.of(recording, start_s, end_s, at_s)
+    _check(stat, threshold, sampling)
+    if at_s is not None and stat in ("peak", "mean"):
+        stat = "moment"
+    gauge = gauge or Gauge(recording.header.site, cell, square)
+    return _Survey(gauge, sampling, progress).map(stat, threshold)
+
+
+def density_maps(
+    recording: Recording,
+    stat: str = "peak",
+    *,
+    most: int,
+    start_s: float | None = None,
+    end_s: float | None = None,
+    cell: float | None = None,
+    square: float = SQUARE,
+    threshold: float = THRESHOLD,
+    progress: Progress | None = None,
+) -> Iterator[DensityMap]:
+    """Maps of up to `most` consecutive parts of the window. No moment falls between two."""
+    sampling = Sampling.of(recording, start_s, end_s, None)
+    _check(stat, threshold, sampling)
+    gauge, parts = Gauge(recording.header.site, cell, square), sampling.parts(most)
+    for done, part in enumerate(parts, start=1):
+        yield _Survey(gauge, part, None).map(stat, threshold)
+        if progress:
+            progress(done, len(parts))
+
+
+def _check(stat: str, threshold: float, sampling: Sampling) -> None:
     if stat not in STATS:
         raise InputError(f"--stat {stat}: choose from {', '.join(STATS)}")
     if not 0 < threshold < math.inf:
         raise InputError(f"--threshold {threshold:g}: give a density above zero, in people/m²")
-    if at_s is not None and (start_s is not None or end_s is not None):
-        raise InputError("--at names one moment: it cannot be used with --from or --until")
-    span = _span(recording, start_s, end_s, at_s)
-    if stat == "exposure" and len(span) == 1:
+    if stat == "exposure" and len(sampling.frames) == 1:
         raise InputError("exposure needs a stretch of time, and this is a single frame")
-
-    gauge = Gauge(recording.header.site, cell)
-    grid, tiles, times = gauge.grid, gauge.tiles, recording.times[span.start : span.stop]
-    occupied = _occupied_spots(recording, gauge, span, progress)
-    area = np.bincount(tiles.cell, tiles.area, grid.size)
-    shape = (grid.rows, grid.columns)
-    frame = (area.reshape(shape), grid, gauge.square, float(times[0]), float(times[-1]))
-    if stat == "mean" or at_s is not None:
-        heads = np.bincount(tiles.cell, _mean(gauge, occupied) * tiles.area, grid.size)
-        values = np.divide(heads, area, out=heads, where=area > 0).reshape(shape)
-        return DensityMap("mean" if at_s is None else "moment", values, *frame)
-
-    interval = recording.header.step_s * recording.header.steps_per_frame
-    window_s = float(times[-1] - times[0])
-    wanted_s = PEAK_SPELL_S if stat == "peak" else 5.0 if window_s > LONG_WINDOW_S else 1.0
-    length = max(1, round(wanted_s / interval))  # of a spell [frames]
-    spell_s = min(length * interval, window_s) if length > 1 else 0.0
-    edges = _spell_edges(span, length)
-    spells = _spell_densities(gauge, occupied, np.diff(edges))
-    if stat == "exposure":
-        # A frame stands for the time that is nearer to it than to its neighbours.
-        borders = np.concatenate([times[:1], (times[:-1] + times[1:]) / 2, times[-1:]])
-        seconds = _exposure(len(tiles), spells, np.diff(borders[edges]), threshold)
-        return DensityMap(stat, _worst_tile(gauge, seconds), *frame, spell_s, threshold=threshold)
-
-    peak, when = _peak(len(tiles), spells, (times[edges[:-1]] + times[edges[1:] - 1]) / 2)
-    values, peak_s = _worst_tile(gauge, peak), np.zeros(grid.size, np.float32)
-    worst = peak == values.ravel()[tiles.cell]
-    peak_s[tiles.cell[worst]] = when[worst]
-    return DensityMap(stat, values, *frame, spell_s=spell_s, peak_s=peak_s.reshape(shape))
+    if stat in ("fruin", "speed", "flow", "pressure") and len(sampling.recording) == 1:
+        raise InputError(f"{stat} needs people's speeds, and the recording has a single frame")
 
 
-def _span(
-    recording: Recording, start_s: float | None, end_s: float | None, at_s: float | None
-) -> range:
-    """The indices of the frames asked for."""
-    times, label = recording.times, recording.header.clock.label
-    if not len(times):
-        raise InputError(f"{recording.path}: the run stopped before its first frame")
-    recorded = f"{recording.path} runs from {label(times[0])} to {label(times[-1])}"
-    if at_s is not None:
-        if not times[0] - 1e-6 <= at_s <= times[-1] + 1e-6:
-            raise InputError(f"--at is outside the recording: {recorded}")
-        start_s = end_s = times[np.abs(times - at_s).argmin()]
-    first = 0 if start_s is None else int(np.searchsorted(times, start_s - 1e-6))
-    stop = len(times) if end_s is None else int(np.searchsorted(times, end_s + 1e-6))
-    if first >= stop:
-        raise InputError(f"no frame lies between --from and --until: {recorded}")
-    return range(first, stop)
+class _Survey:
+    """One pass over a window's samples, with a method for each kind of map."""
+
+    def __init__(self, gauge: Gauge, sampling: Sampling, progress: Progress | None) -> None:
+        self._gauge, self._sampling, self._progress = gauge, sampling, progress
+        self._tiles, self._grid = gauge.tiles, gauge.grid
+        area = self._sum(np.ones(len(self._tiles)))
+        sample_s = sampling.interval_s if sampling.stride > 1 else None
+        self._blank = DensityMap(
+            "", area, area, gauge.grid, gauge.square, *sampling.ends_s, sample_s=sample_s
+        )
+
+    def map(self, stat: str, threshold: float) -> DensityMap:
+        methods: dict[str, Callable[[], DensityMap]] = {
+            "peak": lambda: self._worst(PEAK_SPELL_S, None, lambda sums: sums[:, 0]),
+            "mean": self._mean,
+            "moment": self._mean,
+            "exposure": lambda: self._exposure(threshold),
+            "fruin": self._levels,
+            "speed": self._speed,
+            "flow": lambda: self._worst(FLOW_SPELL_S, _speeds, _flow),
+            "pressure": lambda: self._worst(PEAK_SPELL_S, _moments, _pressure),
+        }
+        return replace(methods[stat](), stat=stat)
+
+    def _mean(self) -> DensityMap:
+        heads, area = self._sum(self._overall(None)[:, 0]), self._blank.area
+        return replace(self._blank, values=np.divide(heads, area, out=heads, where=area > 0))
+
+    def _speed(self) -> DensityMap:
+        _, timed, speeds = self._overall(_speeds).T
+        return replace(self._blank, values=_ratio(self._sum(speeds), self._sum(timed), np.nan))
+
+    def _exposure(self, threshold: float) -> DensityMap:
+        start_s, end_s = self._sampling.ends_s
+        edges, spell_s = self._spell_edges(5.0 if end_s - start_s > LONG_WINDOW_S else 1.0)
+        # A sample stands for the time that is nearer to it than to its neighbours.
+        times = self._sampling.times
+        borders = np.concatenate([[start_s], (times[:-1] + times[1:]) / 2, [end_s]])
+        seconds = np.zeros(len(self._tiles))
+        spells = zip(self._spells(edges, None), np.diff(borders[edges]), strict=True)
+        for (tile, sums), duration in spells:
+            seconds[tile[sums[:, 0] >= threshold * (1 - 1e-6)]] += duration
+        values = self._worst_tile(seconds)
+        return replace(self._blank, values=values, spell_s=spell_s, threshold=threshold)
+
+    def _worst(
+        self, wanted_s: float, weigh: Weigh | None, value: Callable[[np.ndarray], np.ndarray]
+    ) -> DensityMap:
+        edges, spell_s = self._spell_edges(wanted_s)
+        spells = ((tile, value(sums)) for tile, sums in self._spells(edges, weigh))
+        return self._peak_map(*self._peak(edges, spells), spell_s)
+
+    def _levels(self) -> DensityMap:
+        edges, spell_s = self._spell_edges(PEAK_SPELL_S)
+        totals = np.zeros((len(self._tiles), 3), np.float32)
+
+        def densities() -> Iterator[Spell]:
+            for tile, sums in self._spells(edges, _speeds):
+                totals[tile] += sums
+                yield tile, sums[:, 0]
+
+        peak, when = self._peak(edges, densities())
+        site, cell = self._sampling.recording.header.site, self._tiles.cell
+        speed = _ratio(totals[:, 2], totals[:, 1], np.inf)
+        standing = fruin.standing_ground(site, self._grid, cell, speed)
+        # The fraction breaks ties, so that a cell's time is that of its densest tile.
+        result = self._peak_map(fruin.levels(peak, standing) + peak / (1 + peak), when, spell_s)
+        walking = self._worst_tile((peak > 0) & ~standing) > 0
+        values = np.floor(result.values)
+        return replace(result, values=values, standing=(values > 0) & ~walking)
+
+    def _spell_edges(self, wanted_s: float) -> tuple[np.ndarray, float]:
+        sampling = self._sampling
+        length = max(1, round(wanted_s / sampling.interval_s))
+        window_s = float(np.ptp(sampling.ends_s))
+        spell_s = min(length * sampling.interval_s, window_s) if length > 1 else 0.0
+        return sampling.spells(length), spell_s
+
+    def _spells(self, edges: np.ndarray, weigh: Weigh | None) -> Iterator[Spell]:
+        """For each spell, the mean per m² of heads and of whatever else is weighed."""
+        samples = self._sampling.read(weigh is not None, self._progress)
+        for length in np.diff(edges).tolist():
+            tile, sums = self._measure(list(itertools.islice(samples, length)), weigh)
+            yield tile, np.divide(sums, length, out=sums)
+
+    def _overall(self, weigh: Weigh | None) -> np.ndarray:
+        """The same over the whole window, for every tile."""
+        count = len(self._sampling.frames)
+        length = max(1, _MEAN_BATCH // (self._sampling.recording.totals.entered + 1000))
+        edges = np.array([*range(0, count, length), count])
+        totals = np.zeros((len(self._tiles), 1 if weigh is None else 3))
+        for (tile, sums), share in zip(self._spells(edges, weigh), np.diff(edges), strict=True):
+            totals[tile] += sums * (share / count)
+        return totals
+
+    def _measure(self, samples: list[Sample], weigh: Weigh | None) -> Spell:
+        spots = self._tiles.under(np.concatenate([sample.xy for sample in samples]))
+        if weigh is None:
+            return self._gauge.measure(spots)
+        velocity = np.concatenate([s.velocity for s in samples if s.velocity is not None])
+        timed = ~np.isnan(velocity[:, 0])
+        return self._gauge.measure(spots, [timed, *weigh(np.nan_to_num(velocity, copy=False))])
+
+    def _peak(self, edges: np.ndarray, spells: Iterator[Spell]) -> tuple[np.ndarray, np.ndarray]:
+        times = self._sampling.times
+        middles = (times[edges[:-1]] + times[edges[1:] - 1]) / 2
+        peak, when = np.zeros((2, len(self._tiles)), np.float32)
+        for (tile, values), time in zip(spells, middles, strict=True):
+            higher = np.flatnonzero(values > (peak if len(tile) == len(peak) else peak[tile]))
+            peak[tile[higher]], when[tile[higher]] = values[higher], time
+        return peak, when
+
+    def _peak_map(self, peak: np.ndarray, when: np.ndarray, spell_s: float) -> DensityMap:
+        values, peak_s = self._worst_tile(peak), np.zeros(self._grid.size, np.float32)
+        worst = peak == values.ravel()[self._tiles.cell]
+        peak_s[self._tiles.cell[worst]] = when[worst]
+        return replace(
+            self._blank, values=values, spell_s=spell_s, peak_s=peak_s.reshape(values.shape)
+        )
+
+    def _worst_tile(self, values: np.ndarray) -> np.ndarray:
+        """Per cell. A crush against a fence is not diluted by the empty ground behind it."""
+        worst = np.zeros(self._grid.size)
+        np.maximum.at(worst, self._tiles.cell, values.astype(float))
+        return worst.reshape(self._grid.rows, self._grid.columns)
+
+    def _sum(self, per_m2: np.ndarray) -> np.ndarray:
+        """Per cell, over its walkable area."""
+        sums = np.bincount(self._tiles.cell, per_m2 * self._tiles.area, self._grid.size)
+        return sums.reshape(self._grid.rows, self._grid.columns)
 
 
-def _spell_edges(span: range, length: int) -> np.ndarray:
-    """Where spells of `length` frames begin and end, counted from the span's first frame.
-
-    They keep step with the recording, so that two windows agree where they overlap. Frames left
-    over at either end join their neighbours: a very short spell would give a noisy peak.
-    """
-    inner = np.arange(-span.start % length, len(span), length)
-    least = (length + 1) // 2
-    return np.array([0, *inner[(inner >= least) & (inner <= len(span) - least)], len(span)])
+def _speeds(velocity: np.ndarray) -> list[np.ndarray]:
+    return [np.hypot(*velocity.T)]
 
 
-def _occupied_spots(
-    recording: Recording, gauge: Gauge, span: range, progress: Progress | None
-) -> Iterator[np.ndarray]:
-    """For each frame, the spot under each person."""
-    frames = recording.frames(recording.times[span[0]], recording.times[span[-1]])
-    for done, frame in enumerate(frames, start=1):
-        yield gauge.tiles.under(frame.xy)
-        if progress:
-            progress(done, len(span))
+def _moments(velocity: np.ndarray) -> list[np.ndarray]:
+    east, north = velocity.T
+    return [east, north, east**2 + north**2]
 
 
-def _spell_densities(
-    gauge: Gauge, occupied: Iterator[np.ndarray], lengths: np.ndarray
-) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """For each spell, the tiles near anybody and their mean densities."""
-    batch: list[tuple[np.ndarray, np.ndarray]] = []
-    size = 0
-    for spell, length in enumerate(lengths, start=1):
-        visits = np.concatenate(list(itertools.islice(occupied, length)))
-        spots, count = np.unique(visits, return_counts=True)
-        batch.append((spots, (count / length).astype(np.float32)))
-        size += len(spots) * gauge.placings + 100
-        if size >= _BATCH or spell == len(lengths):
-            density = gauge.near_people(batch)
-            for start, end in itertools.pairwise(density.indptr):
-                yield density.indices[start:end], density.data[start:end]
-            batch, size = [], 0
+def _flow(sums: np.ndarray) -> np.ndarray:
+    """Density × mean speed, whatever the direction [people/m/min]."""
+    density, timed, speeds = sums.T
+    return 60 * density * _ratio(speeds, timed, 0)
 
 
-def _mean(gauge: Gauge, occupied: Iterator[np.ndarray]) -> np.ndarray:
-    visits, frames = np.zeros(4 * len(gauge.tiles)), 0
-    for spots in occupied:
-        np.add.at(visits, spots, 1.0)
-        frames += 1
-    spots = np.flatnonzero(visits)
-    return gauge.everywhere(spots, visits[spots] / frames)
+def _pressure(sums: np.ndarray) -> np.ndarray:
+    """Density × the variance of velocity (Helbing, Johansson and Al-Abideen, 2007) [1/s²]."""
+    pressure, dense = np.zeros(len(sums), np.float32), np.flatnonzero(sums[:, 0] >= PRESSED)
+    density, timed, *moments = sums[dense].T
+    east, north, squares = (_ratio(moment, timed, 0) for moment in moments)
+    variance = squares - east**2 - north**2
+    pressure[dense] = density * variance * (variance > 1e-5 * squares)  # less is rounding
+    return pressure
 
 
-def _peak(
-    tiles: int, spells: Iterator[tuple[np.ndarray, np.ndarray]], times: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    peak, when = np.zeros(tiles, np.float32), np.zeros(tiles, np.float32)
-    for (tile, density), time in zip(spells, times, strict=True):
-        higher = np.flatnonzero(density > peak[tile])
-        peak[tile[higher]], when[tile[higher]] = density[higher], time
-    return peak, when
-
-
-def _exposure(
-    tiles: int,
-    spells: Iterator[tuple[np.ndarray, np.ndarray]],
-    durations: np.ndarray,
-    threshold: float,
-) -> np.ndarray:
-    seconds = np.zeros(tiles)
-    for (tile, density), duration in zip(spells, durations, strict=True):
-        seconds[tile[density >= threshold * (1 - 1e-6)]] += duration
-    return seconds
-
-
-def _worst_tile(gauge: Gauge, values: np.ndarray) -> np.ndarray:
-    """Per cell. A crush against a fence is not diluted by the empty ground behind it."""
-    worst = np.zeros(gauge.grid.size, values.dtype)
-    np.maximum.at(worst, gauge.tiles.cell, values)
-    return worst.reshape(gauge.grid.rows, gauge.grid.columns).astype(float)
+def _ratio(above: np.ndarray, below: np.ndarray, otherwise: float) -> np.ndarray:
+    return np.divide(above, below, out=np.full_like(above, otherwise), where=below > 0)

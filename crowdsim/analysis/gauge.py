@@ -8,6 +8,7 @@ nobody through one; and so does their mean.
 
 import itertools
 import math
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
@@ -16,9 +17,11 @@ from scipy.sparse.csgraph import connected_components
 
 from crowdsim.analysis.grid import Grid
 from crowdsim.analysis.tiles import Tiles
-from crowdsim.recording import SiteMap
+from crowdsim.recording import InputError, SiteMap
 
 SQUARE = 2.0  # least side of a counting square [m]
+LEAST_SQUARE, MOST_SQUARE = 0.5, 20.0  # [m]
+_TILES_PER_SPOT = 20  # with fewer, passing over all tiles is quicker than finding those near people
 _MOST_SHIFTS = 4  # along each axis
 _LEAST_PLOT = 0.499  # of a square; a row of people along a wall overfills anything smaller
 _JOINING_ROUNDS = 4
@@ -27,10 +30,12 @@ _JOINING_ROUNDS = 4
 class Gauge:
     """Measures density on one site."""
 
-    def __init__(self, site: SiteMap, cell: float | None = None) -> None:
+    def __init__(self, site: SiteMap, cell: float | None = None, square: float = SQUARE) -> None:
+        if not LEAST_SQUARE <= square <= MOST_SQUARE:
+            raise InputError(f"--square {square:g}: give from {LEAST_SQUARE} to {MOST_SQUARE:g} m")
         self.grid = Grid.over(site, cell)
         self.tiles = Tiles(site, self.grid)
-        side = math.ceil(round(SQUARE / self.grid.cell, 6))  # [cells]
+        side = math.ceil(round(square / self.grid.cell, 6))  # [cells]
         self.square = side * self.grid.cell  # [m]
         shifts = np.linspace(0, side, min(side, _MOST_SHIFTS), endpoint=False).astype(np.int32)
         self.placings = len(shifts) ** 2
@@ -54,11 +59,43 @@ class Gauge:
     def around(self, xy: np.ndarray) -> np.ndarray:
         """The density where each of these people stands [people/m²]."""
         spots = self.tiles.under(xy)
-        tiles, heads = self._share(spots, np.ones(len(spots), np.float32))
-        plots = self._plots.take(spots >> 2, axis=0)
-        counted = self._plots.take(tiles.ravel(), axis=0).ravel()
-        in_plots = np.bincount(counted, heads.repeat(self.placings))
-        return (in_plots[plots] * self._per_head[plots]).sum(axis=1)
+        tiles, sums = self.measure(spots)
+        density = np.empty(len(self.tiles), np.float32)
+        density[tiles] = sums[:, 0]
+        return density[spots >> 2]
+
+    def measure(
+        self, spots: np.ndarray, weights: Sequence[np.ndarray] = ()
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Tiles that include all those near people on these spots, and a row of sums for each.
+
+        The first sum is of heads, and then comes one for each array of `weights`, all per m².
+        If there are as many tiles as the site has, they are in order.
+        """
+        if weights:
+            spots, which = np.unique(spots, return_inverse=True)
+            sums = np.column_stack([np.bincount(which, w, len(spots)) for w in (None, *weights)])
+        else:
+            spots, count = np.unique(spots, return_counts=True)
+            sums = count[:, None]
+        sums = sums.astype(np.float32)
+        if len(spots) * _TILES_PER_SPOT > len(self.tiles):
+            table, shares = self._all_shares
+            heads = _columns(table.take(spots, axis=0), shares, len(self.tiles)) @ sums
+            in_plots = self._plot_tiles @ heads * self._per_head[:, None]
+            return self._all_tiles, self._tile_plots @ in_plots
+
+        shared, shares = self._share(spots, np.ones(1, np.float32))
+        tiles, shared = self._distinct(shared)
+        heads = _columns(shared, shares[0], len(tiles)) @ sums
+        plots, counted = self._distinct(self._plots.take(tiles, axis=0))
+        in_plots = _columns(counted, np.ones(self.placings, np.float32), len(plots)) @ heads
+        members = self._plot_tiles[plots]
+        tiles, rows = self._distinct(members.indices)
+        spread = sparse.csc_array((members.data, rows, members.indptr), (len(tiles), len(plots)))
+        sums = spread @ (in_plots * self._per_head[plots, None])
+        order = np.argsort(tiles) if len(tiles) == len(self.tiles) else slice(None)
+        return tiles[order], sums[order]
 
     def everywhere(self, spots: np.ndarray, heads: np.ndarray) -> np.ndarray:
         """Every tile's density [people/m²], from the head counts on some spots."""
@@ -83,9 +120,37 @@ class Gauge:
             return spots[:, None] >> 2, heads[:, None]
         return self.tiles.share(spots, heads)
 
+    def _distinct(self, numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """As `np.unique` with `return_inverse`, for tiles or plots, without the cost of sorting."""
+        flat, place = numbers.ravel().astype(np.intp), np.arange(numbers.size, dtype=np.int32)
+        self._scratch[flat] = place
+        distinct = flat[self._scratch[flat] == place]
+        self._scratch[distinct] = place[: len(distinct)]
+        return distinct, self._scratch[flat].reshape(numbers.shape)
+
+    @cached_property
+    def _scratch(self) -> np.ndarray:
+        return np.empty(max(self._tile_plots.shape), np.int32)
+
+    @cached_property
+    def _all_tiles(self) -> np.ndarray:
+        return np.arange(len(self.tiles))
+
+    @cached_property
+    def _all_shares(self) -> tuple[np.ndarray, np.ndarray]:
+        spots = np.arange(4 * len(self.tiles), dtype=np.int32)
+        tiles, shares = self._share(spots, np.ones(1, np.float32))
+        return tiles, shares[0]
+
     @cached_property
     def _plot_tiles(self) -> sparse.csr_array:
         return self._tile_plots.T.tocsr()
+
+
+def _columns(rows: np.ndarray, values: np.ndarray, height: int) -> sparse.csc_array:
+    """A matrix whose every column holds `values`, in the rows given for it."""
+    starts = np.arange(0, rows.size + 1, len(values), dtype=np.int32)
+    return sparse.csc_array((np.tile(values, len(rows)), rows.ravel(), starts), (height, len(rows)))
 
 
 def _plots(

@@ -16,7 +16,7 @@ def check_output(path: str | Path, suffixes: Collection[str]) -> Path:
     if path.is_file() and h5py.is_hdf5(path):
         raise InputError(f"{path}: this is a recording and is not overwritten; use another name")
     if path.suffix.lower() not in suffixes:
-        raise InputError(f"{path}: the name must end in {' or '.join(suffixes)}")
+        raise InputError(f"{path}: the name must end in one of {', '.join(suffixes)}")
     if not path.parent.is_dir():
         raise InputError(f"{path}: there is no folder {path.parent}")
     return path

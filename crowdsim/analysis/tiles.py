@@ -13,6 +13,7 @@ from crowdsim.recording import SiteMap
 
 _HAIR = 1e-6  # [cells]
 _BILINEAR = np.array([9, 3, 3, 1], np.float32) / 16  # at the middle of a quarter of a cell
+_CACHED = 1 << 15  # positions worked on at once, which fit the processor's cache
 _WALL_OVERRUN = 0.15  # closes gaps that no body passes, where fences do not quite meet [m]
 
 
@@ -41,6 +42,7 @@ class Tiles:
         self._first[whole], self._count[whole] = np.arange(len(part_cell), len(self.cell)), 1
         cells, first, count = np.unique(part_cell, return_index=True, return_counts=True)
         self._first[cells], self._count[cells] = first, count
+        self._only = np.where(self._count == 1, self._first, -1)  # per cell, its only tile
         self._open_corners = self._find_open_corners()
 
     def __len__(self) -> int:
@@ -51,16 +53,29 @@ class Tiles:
 
         Off the walkable ground the nearest tile is taken, so that everybody is counted.
         """
-        u = (xy[:, 0] - self.grid.west) / self.grid.cell
-        v = (xy[:, 1] - self.grid.south) / self.grid.cell
-        cell = self.grid.index(u, v)
-        tile = self._first[cell]
-        doubtful = np.flatnonzero(self._count[cell] != 1)
-        tile[doubtful] = self._containing(u[doubtful], v[doubtful])
-        astray = doubtful[tile[doubtful] < 0]
-        tile[astray] = self._tree.nearest(shapely.points(u[astray], v[astray]))
-        east, north = ((2 * along).astype(np.int32) & 1 for along in (u, v))
-        return 4 * tile + 2 * north + east
+        spots = np.empty(len(xy), np.int32)
+        for first in range(0, len(xy), _CACHED):
+            spots[first : first + _CACHED] = self._in_plain_cells(xy[first : first + _CACHED])
+        doubtful = np.flatnonzero(spots < 0)
+        if len(doubtful):
+            u, v = self.grid.in_cells(xy[doubtful]).T
+            tile = self._containing(u, v)
+            astray = np.flatnonzero(tile < 0)
+            tile[astray] = self._tree.nearest(shapely.points(u[astray], v[astray]))
+            spots[doubtful] = 4 * tile + (spots[doubtful] & 3)
+        return spots
+
+    def _in_plain_cells(self, xy: np.ndarray) -> np.ndarray:
+        """The spots, with a tile of -1 in cells that do not hold exactly one."""
+        grid = self.grid
+        across, up = (
+            ((along - edge) * (2 / grid.cell)).astype(np.int32).clip(0, 2 * cells - 1)
+            for along, edge, cells in zip(
+                xy.T, (grid.west, grid.south), (grid.columns, grid.rows), strict=True
+            )
+        )
+        tile = self._only.take((up >> 1) * grid.columns + (across >> 1))
+        return tile << 2 | (up & 1) << 1 | across & 1
 
     def share(self, spots: np.ndarray, heads: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Divide each spot's heads among the four tiles round its corner, if no wall is near.

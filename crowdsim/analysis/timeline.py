@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from crowdsim.recording import InputError, Recording
+from crowdsim.recording import Frame, InputError, Recording
 
 
 @dataclass(frozen=True)
@@ -32,13 +32,23 @@ class Timeline:
         index = int(np.searchsorted(times, time + 1e-6)) - 1
         frame = self._frame(index)
         other = self._frame(index + 1 if index + 1 < len(times) else max(index - 1, 0))
-        velocity = np.full_like(frame.xy, np.nan)
-        if other.time != frame.time and len(other.ids):
-            slot = np.searchsorted(other.ids, frame.ids).clip(max=len(other.ids) - 1)
-            velocity = (other.xy.take(slot, axis=0) - frame.xy) / (other.time - frame.time)
-            velocity[other.ids[slot] != frame.ids] = np.nan
-        xy = frame.xy + np.nan_to_num(velocity) * (time - frame.time)
-        return Moment(time, frame.ids, xy, np.hypot(*velocity.T))
+        moving = velocity(frame, other)
+        xy = frame.xy + np.nan_to_num(moving) * (time - frame.time)
+        return Moment(time, frame.ids, xy, np.sqrt(np.einsum("ij,ij->i", moving, moving)))
+
+
+def velocity(frame: Frame, other: Frame) -> np.ndarray:
+    """Of those in a frame, from an earlier or later one; NaN for anybody not in both [m/s]."""
+    if other.time == frame.time or not len(other.ids):
+        return np.full_like(frame.xy, np.nan)
+    if np.array_equal(frame.ids, other.ids):
+        return (other.xy - frame.xy) / (other.time - frame.time)
+    slots = np.full(max(frame.ids.max(initial=0), other.ids[-1]) + 1, -1)
+    slots[other.ids] = np.arange(len(other.ids))
+    slot = slots[frame.ids]
+    moving = (other.xy.take(slot, axis=0) - frame.xy) / (other.time - frame.time)
+    moving[np.flatnonzero(slot < 0)] = np.nan
+    return moving
 
 
 def busiest_time(recording: Recording, start_s: float, end_s: float) -> float:

@@ -55,7 +55,9 @@ def encode(before: Snapshot, now: Snapshot) -> bytes:
 def decode(before: Snapshot, block: memoryview) -> Snapshot:
     """Apply a block to the frame before it."""
     planes = np.frombuffer(zstandard.decompress(block), np.uint8).reshape(4, -1)
-    words = np.stack(list(planes), axis=1).view("<u4").ravel()
+    words = planes[1].astype(np.uint32) << 8 | planes[0]
+    far = np.flatnonzero((planes[2] | planes[3]) != 0)  # few, but for newcomers
+    words[far] = np.ascontiguousarray(planes[:, far].T).view("<u4").ravel()
     gone_count, come_count = words[:2].tolist()
     gone, come, zigzag = np.split(words[2:], [gone_count, gone_count + come_count])
     if gone_count or come_count:

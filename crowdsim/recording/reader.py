@@ -43,6 +43,7 @@ class Recording:
     def __init__(self, path: str | Path) -> None:
         self.path = Path(path)
         self._closed = False
+        self._fetched = (0, np.empty(0, np.uint8))  # a stretch of /positions, and where it begins
         self._begins: dict[tuple[str, int], float] = {}  # the times of blocks' first rows
         if not self.path.exists():
             raise InputError(f"{self.path}: no such file")
@@ -247,13 +248,14 @@ class Recording:
     def _blocks(self, first: int, stop: int) -> Iterator[tuple[int, memoryview]]:
         """The stored blocks of a range of frames, fetched a megabyte or so at a time."""
         offsets, sizes = self._index["offset"], self._index["size"]
-        data, base = np.empty(0, np.uint8), 0
         for index in range(first, stop):
-            start, end = offsets[index], offsets[index] + sizes[index]
-            if end > base + len(data):
-                ahead = min(start + READ_BYTES, offsets[stop - 1] + sizes[stop - 1])
+            start, end = int(offsets[index]), int(offsets[index] + sizes[index])
+            base, data = self._fetched
+            if start < base or end > base + len(data):
+                ahead = min(start + READ_BYTES, offsets[-1] + sizes[-1])
                 with self._reading():
-                    data, base = self._file["positions"][start : max(end, ahead)], start
+                    base, data = start, self._file["positions"][start : max(end, ahead)]
+                self._fetched = base, data
             yield index, data[start - base : end - base].data
 
     def _frame(self, index: int, people: Snapshot) -> Frame:

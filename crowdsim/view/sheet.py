@@ -39,7 +39,8 @@ class Sheet:
         width, height = _LEFT + size[0] + _RIGHT, _BOTTOM + size[1] + _TITLE + _LINE * len(lines)
 
         self.figure = Figure((width, height), dpi=DPI)
-        self._renderer = FigureCanvasAgg(self.figure).get_renderer()
+        self.canvas = FigureCanvasAgg(self.figure)
+        self._renderer = self.canvas.get_renderer()
         self.axes = self.figure.add_axes(
             (_LEFT / width, _BOTTOM / height, size[0] / width, size[1] / height),
             facecolor=legend.OUTSIDE,

@@ -2,6 +2,7 @@
 
 import math
 import re
+import struct
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
@@ -9,7 +10,6 @@ from pathlib import Path
 from typing import Any
 
 import ezdxf.path
-import ezdxf.recover
 import numpy as np
 import shapely
 from shapely import LineString, Point, Polygon
@@ -47,11 +47,11 @@ class _Piece:
 def read_dxf(path: Path, units: str | None) -> Drawing:
     """The model space, in metres. Layers that are off or frozen are read like the others."""
     try:
-        document, _ = ezdxf.recover.readfile(path)
-    except (ezdxf.DXFError, ValueError, IndexError, KeyError, StopIteration) as error:
-        raise InputError(f"{path}: not a readable ASCII DXF drawing: {error!s:.200}") from None
-    if not re.search(rb"EOF\s*\x1a?\s*$", path.read_bytes()[-200:]):
-        raise InputError(f"{path}: the drawing is cut short, or is not an ASCII DXF file")
+        document = ezdxf.readfile(path)  # `recover` would drop a damaged wall without a word
+    except (ezdxf.DXFError, OSError, ValueError, LookupError, StopIteration, struct.error) as error:
+        raise InputError(
+            f"{path}: not a DXF drawing, or damaged or cut short: {error!s:.200}"
+        ) from None
     unit = units or _INSUNITS.get(document.units)
     scale = _US_FOOT if unit == "us-ft" else METRES[unit or "m"]
     reader = _Reader(path)
@@ -62,10 +62,13 @@ def read_dxf(path: Path, units: str | None) -> Drawing:
         )
     features = []
     for piece in reader.pieces(space, scale):
-        tags = piece.tags | {"layer": piece.layer}
+        written = piece.tags | {"layer": piece.layer}
+        tags = {key: ezdxf.decode_dxf_unicode(str(text)) for key, text in written.items()}
         parts = tuple(shapely.transform(part, lambda xy: xy * scale) for part in piece.parts)
-        source = f"{path.name}, layer {piece.layer!r}, handle {tags['handle']}"
+        source = f"{path.name}, layer {tags['layer']!r}, handle {tags['handle']}"
         features.append(Drawn(parts, tags, source, piece.flaw))
+    if not features:
+        raise InputError(f"{path}: nothing is drawn in the model space")
     return Drawing(path, None, tuple(features), is_map=False, units=unit or "")
 
 
@@ -231,7 +234,8 @@ def _without_fills(pieces: list[_Piece], scale: float) -> list[_Piece]:
             continue
         for hatch, ring in (rings[k] for k in tree.query(piece.parts[0])):
             same_layer = pieces[hatch].layer == piece.layer
-            if same_layer and ring.hausdorff_distance(piece.parts[0]) < 5 * _FLATTENING_M / scale:
+            tolerance = min(5 * _FLATTENING_M / scale, 0.01 * ring.length)
+            if same_layer and ring.hausdorff_distance(piece.parts[0]) < tolerance:
                 kept[hatch] = replace(kept[hatch], tags=kept[hatch].tags | piece.tags)
                 del kept[index]
                 break

@@ -1,18 +1,19 @@
 """Finds the records in a nested document: JSON or XML, such as frab's or Clashfinder's."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
-from crowdsim.scene.columns import Columns, Row, bare, refuse_too_many
+from crowdsim.scene.columns import Columns, Row, refuse_too_many
 from crowdsim.scene.errors import InputError
 from crowdsim.scene.files import read_json, refuse_oversize
 from crowdsim.scene.names import listing, tidy
 from crowdsim.scene.stamps import names_a_day
 
-Route = tuple[str, ...]  # the keys that lead to an object, with `*` for a day's or stage's name
+Route = tuple[str, ...]  # the keys that lead to an object; `*` is a day, a stage or an id
 Found = tuple[Route, dict[str, Any], dict[str, str]]  # with the cells that it inherits
 
 _TEXT = "#text"
@@ -102,14 +103,13 @@ def _objects(
         return
     own = _cells(node, columns)
     passed = {"day": own["start_day"]} if "start_day" in own else {}
-    for column in ("stage", "act"):
-        is_one = (
-            bool(route) and columns.names(column, route[-1]) and bare(route[-1]) not in _GENERIC
-        )
-        if name := (_text(node) if is_one else own.get(column) if column == "stage" else ""):
-            passed[column] = name
-    if route and columns.names("start_day", route[-1]) and names_a_day(_text(node)):
-        passed.setdefault("day", _text(node))
+    if route and columns.names("stage", route[-1]):
+        passed["stage"] = _text(node)
+    elif route and columns.names("start_day", route[-1]):
+        passed.setdefault("day", _text(node) if names_a_day(_text(node)) else "")
+    else:
+        passed |= {column: own[column] for column in ("stage", "act", "genre") if column in own}
+    passed = {key: text for key, text in passed.items() if text}
     # In `{"rooms": {"Tent": [...]}}` and `{"Friday": [...]}`, the keys are data.
     by_stage = bool(route) and columns.names("stage", route[-1]) and len(nested) == len(node)
     for key, value in nested.items():
@@ -118,11 +118,8 @@ def _objects(
         elif by_stage and not any(columns.names(column, key) for column in ("stage", "act")):
             step, told = "*", {"stage": key}
         else:
-            step, told = key, {}
+            step, told = "*" if re.search(r"\d", key) else key, {}  # an id
         yield from _objects(value, (*route, step), inherited | passed | told, columns)
-
-
-_GENERIC = ("event", "events", "session", "sessions", "show", "shows")  # not an act's own entry
 
 
 def _cells(record: dict[str, Any], columns: Columns) -> dict[str, str]:

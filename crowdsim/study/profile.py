@@ -33,6 +33,7 @@ class Profile:
     compilation_s: float
     wall_s: float
     phases: dict[str, Tally]
+    setup_phases: dict[str, Tally]
     peak_host_bytes: int | None  # of the whole process; not known on Windows
     peak_device_bytes: int
     recording_bytes: int
@@ -91,7 +92,8 @@ def profile(
         setup_s=sum(tally.wall_s for tally in setup.values()),
         compilation_s=compilation_s,
         wall_s=sum(tally.wall_s for phase, tally in loop.items() if phase != WRITER),
-        phases=dict(sorted(loop.items(), key=lambda item: -item[1].wall_s)),
+        phases=_longest_first(loop),
+        setup_phases=_longest_first(setup),
         peak_host_bytes=peak_host_bytes(),
         peak_device_bytes=memory.peak,
         recording_bytes=size,
@@ -105,6 +107,10 @@ def peak_host_bytes() -> int | None:
 
     unit = 1 if sys.platform == "darwin" else 1024
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit
+
+
+def _longest_first(tallies: dict[str, Tally]) -> dict[str, Tally]:
+    return dict(sorted(tallies.items(), key=lambda item: -item[1].wall_s))
 
 
 def _classes(simulation: Simulation) -> dict[type, str]:

@@ -4,13 +4,16 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from crowdsim.mind.repertoire import Action, Goal
     from crowdsim.recording import Recording
     from crowdsim.scene import InputError, load_scene
     from crowdsim.simulation import Simulation
 
-__all__ = ["InputError", "Recording", "Simulation", "load_scene"]
+__all__ = ["Action", "Goal", "InputError", "Recording", "Simulation", "load_scene"]
 
 _HOMES = {
+    "Action": "mind.repertoire",
+    "Goal": "mind.repertoire",
     "InputError": "scene",
     "Recording": "recording",
     "Simulation": "simulation",

@@ -1,15 +1,22 @@
 """Tells a run to the recorder, as plain data."""
 
 from pathlib import Path
+from types import TracebackType
+from typing import Self
 
 import numpy as np
 import shapely
 from numpy.typing import NDArray
 
-from crowdsim.festival.gates import entry_rate
-from crowdsim.kernels.crowd import Reading
-from crowdsim.recording import Billing, Header, Recorder, Shape, SiteMap
-from crowdsim.scene.roster import MOBILITIES, Roster
+from crowdsim.bodies import Bodies
+from crowdsim.festival.census import Census
+from crowdsim.festival.gates import Gates, has_lanes
+from crowdsim.festival.queues import service_of
+from crowdsim.festival.world import World
+from crowdsim.mind.minds import Minds
+from crowdsim.recording import Billing, Header, Recorder, Shape, SiteMap, Totals
+from crowdsim.scene.roster import MOBILITIES
+from crowdsim.venue.ground import STALLS
 from crowdsim.venue.shapes import lines_of
 from crowdsim.venue.venue import Venue
 
@@ -25,10 +32,8 @@ def site_map(venue: Venue) -> SiteMap:
 def _shape(venue: Venue, place: int) -> Shape:
     feature = venue.scene.features[place]
     properties, opening = feature.properties, venue.opening_of.get(place)
-    servers, service_s = properties.servers, properties.service_time
-    if feature.kind == "gate" and (servers or service_s):
-        servers = servers or 1
-        service_s = servers / entry_rate(venue, place)
+    is_served = feature.kind in STALLS or (feature.kind == "gate" and has_lanes(feature))
+    servers, service_s = service_of(feature) if is_served else (None, None)
     return Shape(
         feature.kind,
         feature.name,
@@ -43,75 +48,132 @@ def _shape(venue: Venue, place: int) -> Shape:
 
 
 class Chronicle:
-    """Writes what happens to people as rows of the recording's tables."""
+    """Inside its `with` block, what happens becomes frames and rows of a recording."""
 
     def __init__(
         self,
         path: Path,
-        venue: Venue,
-        roster: Roster,
-        *,
+        bodies: Bodies,
+        minds: Minds,
+        world: World,
+        census: Census,
+        gates: Gates,
         device: str,
         steps: tuple[int, int],
-        steps_per_frame: int,
         overwrite: bool,
     ) -> None:
+        self._bodies, self._minds, self._world = bodies, minds, world
+        self._census, self._gates, self._journal = census, gates, minds.setting.journal
+        venue, self._roster = minds.setting.venue, minds.setting.roster
         scene = venue.scene
-        self._roster, self._dt = roster, scene.settings.movement.step
+        self._dt, self._first_step = scene.settings.movement.step, steps[0]
+        self.steps_per_frame = round(scene.settings.record.interval / self._dt)
         self._place_left_by = np.array([*(o.place for o in venue.openings), -1])[venue.way_out]
+        self._stages = np.array(venue.of_kind("stage", "attraction"), int)
+        self._billed = [one for one in scene.sets if one.place]
+        self._words = 0  # how many the file has
         header = Header(
             name=scene.name,
             settings=scene.settings.model_dump(mode="json"),
             site=site_map(venue),
-            sets=tuple(Billing(s.place, s.act, s.start_s, s.end_s) for s in scene.sets if s.place),
+            sets=tuple(Billing(s.place or "", s.act, s.start_s, s.end_s) for s in self._billed),
             clock=scene.clock,
             seed=scene.settings.seed,
             device=device,
             step_s=self._dt,
-            steps_per_frame=steps_per_frame,
+            steps_per_frame=self.steps_per_frame,
             first_step=steps[0],
             last_step=steps[1],
         )
         self.recorder = Recorder(path, header, overwrite)
 
-    def entered(self, ids: NDArray, steps: NDArray, reading: Reading, by_gate: bool = True) -> None:
+    def __enter__(self) -> Self:
+        """Those on site count as entering now, and the programme is as events have left it."""
+        self._journal.open = True
+        present, now = self._census.begin(self._first_step), self._first_step * self._dt
+        self._entered(present, np.full(len(present), self._first_step), by_gate=False)
+        self._minds.diary.catch_up()
+        lineup, sets = self._world.lineup, np.arange(len(self._billed))
+        late = lineup.start - [one.start_s for one in self._billed]
+        for kind, which in (("cancelled", lineup.cancelled), ("delayed", late > 0)):
+            self._journal.note(
+                "events", time=now, kind=kind, place=lineup.place[which], set=sets[which],
+                seconds=late[which],
+            )  # fmt: skip
+        return self
+
+    def __exit__(
+        self, kind: type[BaseException] | None, _: BaseException | None, __: TracebackType | None
+    ) -> None:
+        self._journal.open = False
+        self._journal.drain()
+        self.recorder.close(complete=kind is None)
+
+    def came_and_went(self, comers: NDArray, leavers: NDArray) -> None:
+        reading = self._bodies.reading
+        if len(comers):
+            self._entered(comers, reading.entered[comers], by_gate=True)
+        if len(leavers):
+            steps = reading.since[leavers]
+            self._event("left", leavers, steps, self._place_left_by[reading.triangle[leavers]])
+            moods = self._minds.diary.moods(leavers)
+            self._journal.note("departures", time=steps * self._dt, person=leavers, **moods)
+
+    def review(self, step: int) -> None:
+        """The audiences, the queues, and who cannot get where they want to."""
+        now, note = step * self._dt, self._journal.note
+        changed = self._census.review(*self._bodies.headway(step))
+        if len(changed):
+            self._event(PLIGHTS[self._census.plight[changed]], changed, step, -1)
+        if len(self._stages):
+            audiences = self._minds.standing.audience(self._stages, self._bodies.percepts(now))
+            note("audiences", time=now, place=self._stages, count=audiences)
+        waiting = self._world.queues.length.copy()
+        waiting[self._gates.places] += self._gates.waiting_off_plan(now)
+        note("queue_lengths", time=now, place=np.flatnonzero(waiting), count=waiting[waiting > 0])
+
+    def frame(self, step: int, wall_s: float) -> None:
+        bodies, now = self._bodies, step * self._dt
+        if len(hazards := self._world.hazards.active) and abs(now - round(now)) < 1e-6:
+            kind, (x, y) = np.where(hazards["speed"] > 0, "vehicle", "alarm"), hazards["position"].T
+            self._journal.note("hazards", time=now, kind=kind, x=x, y=y, radius=hazards["radius"])
+        for table, columns in self._journal.drain():
+            self.recorder.add_rows(table, **columns)
+        if len(words := self._journal.words[self._words :]):
+            self.recorder.add_rows("words", text=np.char.encode(words, "utf-8"))
+            self._words += len(words)
+        entered, left, agent_steps = self._census.totals(step)
+        held_back = bodies.held_back() & (bodies.reading.since < step)
+        outside = int(self._gates.waiting_off_plan(now).sum() + np.count_nonzero(held_back))
+        ids = np.flatnonzero(bodies.on_site)
+        totals = Totals(entered, left, agent_steps, wall_s, outside)
+        self.recorder.add_frame(step, ids, bodies.reading.position(ids), totals)
+
+    def _entered(self, ids: NDArray, steps: NDArray, by_gate: bool) -> None:
         roster = self._roster
-        self.recorder.add_rows(
+        self._journal.note(
             "visitors",
             id=ids,
             group=roster.leader[ids],
             speed=roster.speed[ids],
             radius=roster.radius[ids],
             mobility=np.array(MOBILITIES)[roster.mobility[ids]],
+            **self._minds.diary.arrivals(ids),
         )
         gates = roster.gate[ids] if by_gate else -1
         waits = np.where(gates >= 0, np.maximum(steps * self._dt - roster.arrival[ids], 0), np.nan)
-        self._event("entered", ids, steps, reading, gates, waits)
-
-    def left(self, ids: NDArray, steps: NDArray, reading: Reading) -> None:
-        self._event("left", ids, steps, reading, self._place_left_by[reading.triangle[ids]])
-
-    def plights(self, ids: NDArray, plight: NDArray, step: int, reading: Reading) -> None:
-        self._event(PLIGHTS[plight], ids, step, reading, -1)
-
-    def switched(self, place: int, closed: bool, step: int) -> None:
-        kind = "closed" if closed else "opened"
-        self.recorder.add_rows("events", time=step * self._dt, kind=kind, place=place)
-
-    def audiences(self, places: NDArray, counts: NDArray, step: int) -> None:
-        self.recorder.add_rows("audiences", time=step * self._dt, place=places, count=counts)
+        self._event("entered", ids, steps, gates, waits)
 
     def _event(
         self,
         kind: str | NDArray,
         ids: NDArray,
         step: NDArray | int,
-        reading: Reading,
         place: NDArray | int,
         seconds: NDArray | float = np.nan,
     ) -> None:
-        x, y = reading.position(ids).T
+        x, y = self._bodies.reading.position(ids).T
         time = np.round(step * self._dt, 6)
-        self.recorder.add_rows(
+        self._journal.note(
             "events", time=time, kind=kind, person=ids, place=place, x=x, y=y, seconds=seconds
         )

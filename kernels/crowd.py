@@ -11,6 +11,8 @@ from crowdsim.kernels import transfer
 from crowdsim.kernels.device import on_cpu
 from crowdsim.kernels.glide import glide
 from crowdsim.kernels.grid import SCAN_BLOCK
+from crowdsim.kernels.reflexes import react
+from crowdsim.kernels.sensing import sort_sources, witness
 from crowdsim.kernels.step import CPU_THREADS, GPU_THREADS, ONE_THREAD, advance
 from crowdsim.kernels.terrain import Terrain
 
@@ -24,11 +26,12 @@ class Reading:
 
     local: NDArray[np.float32]  # (n, 2) position from `origin` [m]
     origin: NDArray[np.float64]
+    density: NDArray[np.float32]  # [people/m²]
     status: NDArray[np.int32]
     triangle: NDArray[np.int32]
     since: NDArray[np.int32]  # see `layout.SINCE`
     entered: NDArray[np.int32]  # [step]
-    density: NDArray[np.float32]  # [people/m²]
+    route: NDArray[np.int32]  # or a reflex
 
     def position(self, ids: NDArray) -> NDArray[np.float64]:
         return self.local.take(ids, axis=0) + self.origin
@@ -142,6 +145,26 @@ class Crowd:
         arrays = self._motion, self._state, *self._terrain.arrays()
         glide(*arrays, self._slots, first_step, steps, self._dt)
 
+    def react(self, centres: NDArray, velocities: NDArray, radii: NDArray, step: int) -> NDArray:
+        """Run the reflexes against hazards with an inner and an outer radius each.
+
+        Returns which hazards have someone just ahead of them.
+        """
+        hazards = np.column_stack([self._terrain.local(centres), velocities, radii])
+        blocked = np.zeros(len(hazards), np.int32)
+        arrays = self._motion, self._state, *self._terrain.arrays()
+        react(*arrays, hazards.astype(np.float32), blocked, self._slots, step)
+        return blocked > 0
+
+    def witnesses(
+        self, points: NDArray, strength: NDArray, reach: float
+    ) -> tuple[NDArray, NDArray]:
+        """Who has one of the points in view, and for each the index of the strongest."""
+        local, seen = self._terrain.local(points), np.full(len(self._slot_of), -1, np.int32)
+        arrays = self._motion, self._state, *self._terrain.arrays()
+        witness(*arrays, local, *sort_sources(local, strength, reach), seen, self._slots, reach)
+        return np.flatnonzero(seen >= 0), seen[seen >= 0]
+
     def read(self) -> Reading:
         """Where everyone is."""
         slots = self._slots
@@ -153,7 +176,7 @@ class Crowd:
         if not np.isfinite(local.sum()):
             lost = np.flatnonzero(~np.isfinite(local).all(axis=1))
             raise FloatingPointError(f"the position of person {lost[0]} is no longer finite")
-        return Reading(local, self._terrain.origin, status, ints[1], ints[2], ints[3], density)
+        return Reading(local, self._terrain.origin, density, *ints)
 
     def expect(self, people: int) -> None:
         """Make readings cover this many ids."""
@@ -231,4 +254,8 @@ def _cells_for(slots: int) -> int:
 
 
 def _reading_arrays(ids: int) -> tuple[Any, Any, Any]:
-    return np.zeros((ids, 2), np.float32), np.zeros(ids, np.float32), np.zeros((4, ids), np.int32)
+    return (
+        np.zeros((ids, 2), np.float32),
+        np.zeros(ids, np.float32),
+        np.zeros((len(transfer.READ), ids), np.int32),
+    )

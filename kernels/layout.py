@@ -38,6 +38,9 @@ ABSENT, LEFT, WAITING, WALKING, AT_EXIT, STANDING, ASLEEP = range(7)
 # STANCE: stay here; walk to a point; walk to the route's end; walk there and leave.
 STAND, WALK, APPROACH, LEAVE = range(4)
 
+# A ROUTE below -1 marks a reflex, which has taken the intent's place.
+ESCAPING, STOPPED, RELEASED = -2, -3, -4
+
 # A body: what neighbours see of a person. The first six columns are those of `motion`.
 BODY_STATUS, BODY_SLOT = 6, 7
 

@@ -9,6 +9,8 @@ from crowdsim.kernels import layout as at
 from crowdsim.kernels.device import on_cpu, ti
 from crowdsim.kernels.intent import begin_intent
 
+READ = (at.STATUS, at.TRIANGLE, at.SINCE, at.ENTERED, at.ROUTE)
+
 if TYPE_CHECKING:
     IntRows = Any
 else:
@@ -79,5 +81,5 @@ def read(
             position[person, 0] = motion[slot][at.X]
             position[person, 1] = motion[slot][at.Y]
             density[person] = motion[slot][at.DENSITY]
-            for row, column in ti.static(enumerate([at.STATUS, at.TRIANGLE, at.SINCE, at.ENTERED])):
+            for row, column in ti.static(enumerate(READ)):
                 ints[row, person] = state[slot][column]

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from crowdsim.state import Stateful
+from crowdsim.state import Stateful, per_person
 
 MOVING, STUCK, TRAPPED = range(3)
 STUCK_AFTER = 120.0  # without a metre of progress [s]
@@ -12,12 +12,15 @@ STUCK_AFTER = 120.0  # without a metre of progress [s]
 class Census(Stateful):
     """Counts begin at the first frame, where those already on site count as entering."""
 
-    STATE = ("entered_at", "left_at", "plight", "finished_steps")
+    STATE = ("finished_steps", "left_unrecorded")
+
+    entered_at: NDArray = per_person(np.int32, -1)  # [step]
+    left_at: NDArray = per_person(np.int32, -1)
+    plight: NDArray = per_person(np.int8)
 
     def __init__(self, people: int) -> None:
-        self.entered_at = np.full(people, -1, np.int32)  # [step]
-        self.left_at = np.full(people, -1, np.int32)
-        self.plight = np.zeros(people, np.int8)
+        self.grow(people)
+        self.left_unrecorded = 0  # before the first frame
         self.finished_steps = np.zeros(3, np.int64)  # entered, left, Σ left_at − Σ entered_at
 
     def take(
@@ -36,6 +39,7 @@ class Census(Stateful):
         present = np.flatnonzero((self.entered_at >= 0) & (self.left_at < 0))
         self.entered_at[present] = step
         self.plight[:] = MOVING
+        self.left_unrecorded += int(self.finished_steps[1])
         self.finished_steps[:] = len(present), 0, -step * len(present)
         return present
 

@@ -81,6 +81,10 @@ def _groups(people: int, mean_size: float, chance: Chance) -> NDArray[np.int64]:
 
 def _arrival_times(scene: Scene, groups: int, chance: Chance) -> NDArray[np.float64]:
     """Ascending."""
+    if every := scene.settings.arrivals.every:
+        return np.cumsum(
+            every[0] + (every[1] - every[0]) * chance.uniform("gap", np.arange(groups))
+        )
     quantiles = np.sort(chance.uniform("arrival", np.arange(groups)))
     if scene.arrival_curve:
         start, end, weight = np.array(sorted(scene.arrival_curve)).T

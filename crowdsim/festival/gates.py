@@ -1,24 +1,42 @@
 """Lets visitors in, no faster than each gate can."""
 
+from typing import NamedTuple
+
 import numpy as np
 import shapely
 from numpy.typing import NDArray
 
+from crowdsim.festival.queues import Queues, service_of
+from crowdsim.journal import Journal
+from crowdsim.scene import Feature
 from crowdsim.scene.roster import Roster
 from crowdsim.state import Stateful
 from crowdsim.venue.shapes import lattice
 from crowdsim.venue.venue import Venue
 
-SEARCH_TIME = 8.0  # per person and lane, with mixed bags [s]
 FREE_ENTRY = 1.0  # with no search [people per metre and second]
 LANE = 0.6  # between the spots on which people enter [m]
 
 
+class Entry(NamedTuple):
+    """People who step onto the plan."""
+
+    ids: NDArray
+    points: NDArray
+    triangles: NDArray
+    times: NDArray  # [s]
+    wait_for_room: bool = True
+
+
+def has_lanes(gate: Feature) -> bool:
+    return bool(gate.properties.servers or gate.properties.service_time)
+
+
 def entry_rate(venue: Venue, gate: int) -> float:
     """[people/s]"""
-    properties = venue.scene.features[gate].properties
-    if properties.servers or properties.service_time:
-        return (properties.servers or 1) / (properties.service_time or SEARCH_TIME)
+    if has_lanes(venue.scene.features[gate]):
+        servers, seconds = service_of(venue.scene.features[gate])
+        return servers / seconds
     opening = venue.openings[venue.opening_of[gate]]
     return FREE_ENTRY * (opening.width or np.sqrt(opening.shape.area))
 
@@ -38,43 +56,93 @@ def entry_spots(venue: Venue, gate: int) -> NDArray[np.float64]:
 
 
 class Gates(Stateful):
-    """Those whom a gate cannot admit yet wait outside the plan, in order."""
+    """The queue for a gate with lanes stands in its forecourt, if the plan has one.
+
+    Otherwise, and beyond the forecourt's room, people wait off the plan, in order.
+    """
 
     STATE = ("admitted", "credit")
 
-    def __init__(self, venue: Venue, roster: Roster) -> None:
-        self._arrival = roster.arrival
-        gates = [int(gate) for gate in np.unique(roster.gate[roster.gate >= 0])]
-        self._openings = [venue.opening_of[gate] for gate in gates]
+    def __init__(self, venue: Venue, roster: Roster, queues: Queues, journal: Journal) -> None:
+        self._queues, self._journal = queues, journal
+        self._most_on_site = venue.scene.settings.arrivals.most_on_site or np.inf
+        self.places = np.unique(roster.gate[roster.gate >= 0])
+        gates = self.places.tolist()
         self._lines = [np.flatnonzero(roster.gate == gate) for gate in gates]
         self._arrivals = [roster.arrival[line] for line in self._lines]
         self._spots = [entry_spots(venue, gate) for gate in gates]
         self._triangles = [venue.mesh.locate(spots) for spots in self._spots]
         self._rates = [entry_rate(venue, gate) for gate in gates]
+        self._on_plan = [
+            g in venue.forecourts and has_lanes(venue.scene.features[g]) for g in gates
+        ]
         self.admitted = np.zeros(len(gates), np.int64)
         self.credit = np.zeros(len(gates))
 
-    def admit(
-        self, now: float, span: float, closed: NDArray, held_back: NDArray
-    ) -> list[tuple[NDArray, NDArray, NDArray, NDArray]]:
-        """Per gate: ids, spots, triangles and times of those who enter in the next `span` s.
+    def waiting_off_plan(self, now: float) -> NDArray[np.int64]:
+        """Per gate in `places`."""
+        arrived = [np.searchsorted(arrivals, now) for arrivals in self._arrivals]
+        return np.maximum(np.array(arrived, int) - self.admitted, 0)
 
-        `held_back` marks those who were admitted but have found no room to step in.
+    def are_done(self, given_up: NDArray) -> bool:
+        """Whether all are in, but for those whose gate is among the places given up."""
+        return bool(((self.admitted == [*map(len, self._lines)]) | given_up[self.places]).all())
+
+    def admit(
+        self, now: float, span: float, shut: NDArray, held_back: NDArray, left: int
+    ) -> list[Entry]:
+        """Those who enter in the next `span` seconds.
+
+        `shut` is by place. `held_back` marks those who were admitted but have found no room to
+        step in. `left` is the number who have left, less those who came by no gate.
         """
         entries = []
-        for k, line in enumerate(self._lines):
-            first, spots, rate = self.admitted[k], self._spots[k], self._rates[k]
+        for k in np.roll(np.arange(len(self._lines)), int(now)):  # in turns, at a full site
+            first, rate = self.admitted[k], self._rates[k]
             self.credit[k] = min(self.credit[k], 1) + rate * span
             due = np.searchsorted(self._arrivals[k], now + span) - first
-            if due == 0 or closed[self._openings[k]]:
+            if due <= 0 or shut[self.places[k]]:
                 continue
-            backlog = np.count_nonzero(held_back[line[max(first - 8 * len(spots), 0) : first]])
-            count = min(due, int(self.credit[k])) if backlog <= len(spots) else 0
-            if count:
-                turn = np.arange(first, first + count)
-                times = np.maximum(self._arrivals[k][turn], now + span * np.arange(count) / count)
-                lane = turn % len(spots)
-                entries.append((line[turn], spots[lane], self._triangles[k][lane], times))
-                self.admitted[k] += count
-                self.credit[k] -= count
+            due = int(min(due, self._most_on_site - (self.admitted.sum() - left)))
+            lanes = len(self._spots[k])
+            if (
+                np.count_nonzero(held_back[self._lines[k][max(first - 8 * lanes, 0) : first]])
+                > lanes
+            ):
+                continue
+            entry = (
+                self._to_forecourt(k, due, now) if self._on_plan[k] else self._in(k, due, now, span)
+            )
+            if len(entry.ids):
+                entries.append(entry)
+                self.admitted[k] += len(entry.ids)
         return entries
+
+    def _in(self, k: int, due: int, now: float, span: float) -> Entry:
+        count = max(min(due, int(self.credit[k])), 0)
+        self.credit[k] -= count
+        turn = self.admitted[k] + np.arange(count)
+        ids, arrived, lane = (
+            self._lines[k][turn],
+            self._arrivals[k][turn],
+            turn % len(self._spots[k]),
+        )
+        times = np.maximum(arrived, now + span * np.arange(count) / max(count, 1))
+        self._journal.note(
+            "queues",
+            person=ids,
+            place=self.places[k],
+            joined=arrived,
+            until=times,
+            outcome="served",
+        )
+        return Entry(ids, self._spots[k][lane], self._triangles[k][lane], times)
+
+    def _to_forecourt(self, k: int, due: int, now: float) -> Entry:
+        gate, queues = self.places[k], self._queues
+        line = queues.line(gate)
+        spots = np.arange(queues.servers[gate] + queues.tail[gate], len(line.points))[: max(due, 0)]
+        turn = self.admitted[k] + np.arange(len(spots))
+        ids, arrived = self._lines[k][turn], self._arrivals[k][turn]
+        queues.join(ids, np.full(len(ids), gate), arrived, np.inf)
+        return Entry(ids, line.points[spots], line.triangles[spots], np.maximum(arrived, now))

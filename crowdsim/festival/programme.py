@@ -24,6 +24,7 @@ def lineup_of(venue: Venue) -> Lineup:
         place=places,
         start=np.array([one.start_s for one in sets], float),
         end=np.array([one.end_s for one in sets], float),
+        cancelled=np.zeros(len(sets), bool),
         draw=draw / draw.mean() if draw.any() else draw,
         genre=np.unique(genres, return_inverse=True)[1].astype(np.int64),
         acts=tuple(one.act for one in sets),

@@ -1,13 +1,15 @@
-"""What passes between minds and bodies: percepts up, intents down."""
+"""What the minds are handed: percepts from the bodies, and the world. They hand back intents."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import IntEnum
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
-from crowdsim.state import Stateful
+from crowdsim.scene.lineup import Lineup
+from crowdsim.state import Stateful, per_person
 
 
 class Stance(IntEnum):
@@ -27,19 +29,32 @@ class Percepts:
     triangle: NDArray[np.int32]
     density: NDArray[np.float32]  # around them [people/m²]
     position: Callable[[NDArray], NDArray[np.float64]]  # of some ids
+    # Of some points, their strengths and a range: who has one in view, and the strongest's index.
+    witnesses: Callable[[NDArray, NDArray, float], tuple[NDArray, NDArray]]
+
+
+class World(Protocol):
+    """The festival's side; see `festival.world`."""
+
+    lineup: Lineup
+    shut: NDArray[np.bool_]  # by place
+    rain_until: float
+
+    @property
+    def queues(self) -> Any: ...
+    def unsafe(self) -> NDArray[np.bool_]: ...
+    def alarms_cover(self, points: NDArray) -> NDArray[np.bool_]: ...
+    def keeps_out(self, points: NDArray) -> NDArray[np.bool_]: ...
 
 
 class Intents(Stateful):
     """Everyone's latest intent. Those that are `pending` have yet to reach the body."""
 
-    STATE = ("stance", "route", "point", "speed", "pending")
-
-    def __init__(self, speed: NDArray) -> None:
-        self.stance = np.zeros(len(speed), np.int8)
-        self.route = np.full(len(speed), -1, np.int32)
-        self.point = np.zeros((len(speed), 2))
-        self.speed = speed.astype(np.float32)
-        self.pending = np.zeros(len(speed), bool)
+    stance: NDArray = per_person(np.int8)
+    route: NDArray = per_person(np.int32, -1)
+    point: NDArray = per_person(np.float64, 0, 2)
+    haste: NDArray = per_person(np.float32, 1)  # the factor on their free speed
+    pending: NDArray = per_person(bool)
 
     def give(
         self, ids: NDArray, stance: Stance, route: NDArray | int = -1, point: NDArray | None = None

@@ -3,13 +3,12 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from crowdsim.mind.seam import Intents, Percepts, Stance
-from crowdsim.randomness import Chance
-from crowdsim.scene.roster import Roster
-from crowdsim.state import Stateful
-from crowdsim.venue.routes import Routes
+from crowdsim.mind.company import Company
+from crowdsim.mind.seam import Percepts, Stance
+from crowdsim.mind.setting import Setting
+from crowdsim.mind.strolling import ring
+from crowdsim.state import Stateful, per_person
 from crowdsim.venue.standing_room import StandingRoom, standing_room
-from crowdsim.venue.venue import Venue
 
 LOOK_FROM = 20.0  # beyond the edge of the crowd, where people begin to look for a spot [m]
 GLANCES = 24  # free spots that a group considers
@@ -20,20 +19,23 @@ GIVE_UP = 10  # fruitless looks at the end of the route
 
 
 class Standing(Stateful):
-    """A group's leader picks a spot on nearing the crowd, and the others stand beside it."""
+    """A group picks a spot on nearing the crowd. Friends keep the spots of those who are away."""
 
-    STATE = ("place", "spot", "look_at", "looks", "expected")
+    STATE = ("expected",)
 
-    def __init__(self, venue: Venue, routes: Routes, roster: Roster, intents: Intents) -> None:
-        self._venue, self._routes, self._roster, self._intents = venue, routes, roster, intents
-        self._chance = Chance(venue.scene.settings.seed)
-        self.place = np.full(len(roster), -1, np.int32)  # where they are, or are going
-        self.spot = np.full(len(roster), -1, np.int32)
-        self.look_at = np.full(len(roster), np.inf, np.float32)  # when a leader next looks [s]
-        self.looks = np.zeros(len(roster), np.int16)
-        self.expected = np.zeros(len(venue.scene.features), np.int64)  # the crowd foreseen there
+    place: NDArray = per_person(np.int32, -1)  # where their group is, or is going
+    spot: NDArray = per_person(np.int32, -1)
+    point: NDArray = per_person(np.float64, 0, 2)  # of the spot
+    look_at: NDArray = per_person(np.float32, np.inf)  # by leader: when the group next looks [s]
+    looks: NDArray = per_person(np.int16)
+
+    def __init__(self, setting: Setting, company: Company) -> None:
+        self._setting, self._company = setting, company
+        self._venue, self._routes = setting.venue, setting.routes
+        self.expected = np.zeros(len(self._venue.scene.features), np.int64)  # the crowd foreseen
         self._rooms: dict[int, StandingRoom] = {}
         self._taken: dict[int, NDArray[np.bool_]] = {}
+        self._most = len(setting.roster)
 
     def head_for(self, leaders: NDArray, places: NDArray, now: float) -> None:
         """Send groups to places. Those who stand there already, and not far out, stay put."""
@@ -43,14 +45,23 @@ class Standing(Stateful):
             edge = room.remoteness[room.rank < self._in_use(place, 0)].max(initial=0)
             moving[there] = room.remoteness[self.spot[leaders[there]]] > edge + 2
         leaders, places = leaders[moving], places[moving]
+        if len(leaders) == 0:
+            return
         self.give_up_spots(leaders)
-        ids, group = self._roster.members(leaders)
+        ids, group = self._setting.roster.members(leaders)
         self.place[ids] = places[group]
         self.look_at[leaders], self.looks[leaders] = now, 0
-        self._intents.give(ids, Stance.APPROACH, self._routes.to_each(places)[group])
+        self.send(ids[self._company.present[ids]])
+
+    def send(self, ids: NDArray) -> None:
+        """Set people off to their spots or, if they have none yet, toward their place."""
+        routes, seated = self._routes.to_each(self.place[ids]), self._is_seated(ids)
+        intents = self._setting.intents
+        intents.give(ids[~seated], Stance.APPROACH, routes[~seated])
+        intents.give(ids[seated], Stance.WALK, routes[seated], self.point[ids[seated]])
 
     def give_up_spots(self, leaders: NDArray) -> None:
-        ids, _ = self._roster.members(leaders)
+        ids, _ = self._setting.roster.members(leaders)
         holders = ids[self.spot[ids] >= 0]
         for place in np.unique(self.place[holders]):
             self._taken_at(place)[self.spot[holders[self.place[holders] == place]]] = False
@@ -60,7 +71,7 @@ class Standing(Stateful):
     def find_spots(self, percepts: Percepts) -> NDArray:
         """Seat the groups that are due to look. Return the leaders who found their place full."""
         due = np.flatnonzero(self.look_at <= percepts.time)
-        due = due[percepts.on_site[due]]
+        due = due[percepts.on_site[self._company.scouts(due)]]
         turned_away = [
             self._seat(int(place), due[self.place[due] == place], percepts)
             for place in np.unique(self.place[due])
@@ -69,7 +80,7 @@ class Standing(Stateful):
 
     def audience(self, places: NDArray, percepts: Percepts) -> NDArray:
         """How many stand at each of some places."""
-        there = self.place[percepts.arrived & (self.place >= 0)]
+        there = self.place[percepts.arrived & self._company.present & (self.place >= 0)]
         return np.bincount(there, minlength=len(self.expected))[places]
 
     def restore(self, saved: dict[str, NDArray]) -> None:
@@ -78,41 +89,47 @@ class Standing(Stateful):
 
     def _seat(self, place: int, leaders: NDArray, percepts: Percepts) -> NDArray:
         room, taken, now = self._room(place), self._taken_at(place), percepts.time
-        sizes, route = self._roster.group_size[leaders], self._routes.to(place)
+        scouts = self._company.scouts(leaders)
+        sizes, route = self._setting.roster.group_size[leaders], self._routes.to(place)
         # Spots that nobody can see stay empty, so each fruitless look widens the choice.
         widening = 1 + int(self.looks[leaders].max())
         in_use = self._in_use(place, int(sizes.sum()) + 2 * widening**2)
         free = (room.rank < in_use) & ~taken
         choice = np.flatnonzero(free)[: widening * (GLANCES + in_use // 6) + int(sizes.sum())]
 
-        distance = self._routes.distance(route, percepts.triangle[leaders])
+        distance = self._routes.distance(route, percepts.triangle[scouts])
         to_go = distance - LOOK_FROM - room.walk[choice if len(choice) else taken].max(initial=0)
-        wait = 0.7 * to_go / self._roster.speed[leaders]
+        wait = 0.7 * to_go / self._setting.roster.speed[leaders]
         self.look_at[leaders] = now + np.clip(wait, LOOK_AGAIN, 30)
         leaders = leaders[to_go <= 0]
+        if len(leaders) == 0:
+            return leaders
 
-        capacity = self._venue.scene.features[place].properties.capacity or len(taken)
-        fits = np.cumsum(self._roster.group_size[leaders]) <= capacity - np.count_nonzero(taken)
+        capacity = min(self._venue.scene.features[place].properties.capacity or np.inf, len(taken))
+        fits = np.cumsum(self._setting.roster.group_size[leaders]) <= capacity - np.count_nonzero(
+            taken
+        )
         full, leaders = leaders[~fits], leaders[fits]
         if len(leaders) and len(choice):
             best = self._best_in_sight(room, choice, leaders, percepts)
             self._take(place, leaders[best >= 0], best[best >= 0], free)
         unseated = leaders[self.spot[leaders] < 0]
-        self.looks[unseated] += np.where(percepts.arrived[unseated], 2, 1).astype(np.int16)
-        self.looks[unseated] = np.minimum(self.looks[unseated], 4 * GIVE_UP)
-        done = unseated[(self.looks[unseated] >= 2 * GIVE_UP) & percepts.arrived[unseated]]
-        self.look_at[done] = np.inf
+        if len(unseated):
+            self.looks[unseated] = np.minimum(self.looks[unseated] + 1, GIVE_UP)
+            at_end = percepts.arrived[self._company.scouts(unseated)]
+            self.look_at[unseated[at_end & (self.looks[unseated] == GIVE_UP)]] = np.inf
         return full
 
     def _best_in_sight(
         self, room: StandingRoom, choice: NDArray, leaders: NDArray, percepts: Percepts
     ) -> NDArray:
         """A spot per leader, or -1."""
-        position = percepts.position(leaders)
+        position = percepts.position(self._company.scouts(leaders))
         keys = leaders[:, None], np.arange(GLANCES), round(percepts.time)
-        glanced = choice[self._chance.below(len(choice), "glance", *keys)]
+        glanced = choice[self._setting.chance.below(len(choice), "glance", *keys)]
         walk = np.linalg.norm(room.points[glanced] - position[:, None], axis=-1)
-        order = np.argsort(room.remoteness[glanced] + DETOUR_COST * walk, axis=1)
+        unsafe = self._setting.world.keeps_out(room.points[glanced.ravel()]).reshape(walk.shape)
+        order = np.argsort(room.remoteness[glanced] + DETOUR_COST * walk + 1e4 * unsafe, axis=1)
         best, looking = np.full(len(leaders), -1), np.arange(len(leaders))
         for rank in range(SIGHT_CHECKS):
             spots = glanced[looking, order[looking, rank]]
@@ -127,7 +144,7 @@ class Standing(Stateful):
         if len(leaders) == 0:
             return
         room, taken = self._room(place), self._taken_at(place)
-        ids, group = self._roster.members(leaders)
+        ids, group = self._setting.roster.members(leaders)
         nearest = room.tree.query(room.points[best], range(1, min(48, len(taken)) + 1))[1][group]
         for usable in (free, ~taken):  # at a pinch, friends squeeze in
             while len(waiting := np.flatnonzero(self.spot[ids] < 0)):
@@ -137,10 +154,18 @@ class Standing(Stateful):
                 if len(spots) == 0:
                     break
                 self.spot[ids[waiting[first]]], taken[spots] = spots, True
-        ids = ids[self.spot[self._roster.leader[ids]] >= 0]
-        self.look_at[ids] = np.inf
-        spots = np.where(self.spot[ids] >= 0, self.spot[ids], self.spot[self._roster.leader[ids]])
-        self._intents.give(ids, Stance.WALK, self._routes.to(place), room.points[spots])
+        leader = self._setting.roster.leader[ids]
+        ids, leader = ids[self.spot[leader] >= 0], leader[self.spot[leader] >= 0]
+        self.look_at[leader] = np.inf
+        # Where spots are far apart, or none was left, friends stand in a ring.
+        first = room.points[self.spot[leader]]
+        own = room.points[self.spot[ids]]
+        beside = (self.spot[ids] >= 0) & (np.abs(own - first).max(axis=1) < room.near_enough)
+        self.point[ids] = np.where(beside[:, None], own, first + ring(ids - leader))
+        self.send(ids[self._company.present[ids]])
+
+    def _is_seated(self, ids: NDArray) -> NDArray[np.bool_]:
+        return self.spot[self._setting.roster.leader[ids]] >= 0
 
     def _in_use(self, place: int, newcomers: int) -> int:
         crowd = np.count_nonzero(self._taken_at(place)) + newcomers
@@ -148,7 +173,7 @@ class Standing(Stateful):
 
     def _room(self, place: int) -> StandingRoom:
         if place not in self._rooms:
-            self._rooms[place] = standing_room(self._venue, self._routes, place, len(self._roster))
+            self._rooms[place] = standing_room(self._venue, self._routes, place, self._most)
         return self._rooms[place]
 
     def _taken_at(self, place: int) -> NDArray[np.bool_]:

@@ -9,7 +9,7 @@ from shapely import LineString
 from shapely.geometry.base import BaseGeometry
 
 from crowdsim.scene import Feature
-from crowdsim.venue.ground import is_solid
+from crowdsim.venue.ground import STALLS, is_solid
 from crowdsim.venue.shapes import polygons_of, segments_of
 
 DEEPEST_PIT = 8.0  # between a stage and the barrier behind which its audience stands [m]
@@ -41,13 +41,19 @@ def find_place(
     """`ground` is all that a body can stand on; `public` is the part that people can get to."""
     shape = feature.geometry
     if shape.area > 0 and not is_solid(feature):
-        return Place(feature, shape, polygons_of(shape.intersection(ground)))
+        area = shape.intersection(ground)
+        if feature.kind == "ground":  # to be nowhere in particular is to be out of the tents
+            outdoors = area.difference(shapely.union_all(tents).buffer(2.0))
+            area = outdoors if outdoors.area > 0.2 * area.area else area
+        return Place(feature, shape, polygons_of(area))
     inside = shape.point_on_surface()
     tent = next((tent for tent in tents if shapely.dwithin(tent, inside, 1e-6)), None)
     room = public if tent is None else public.intersection(tent)
     facing, front = feature.properties.facing, shape
     if feature.kind == "stage" and facing is None:
-        facing = _open_side(shape, room)
+        facing = open_side(shape, room, reach=max(np.sqrt(room.area) / 2, 5.0))
+    elif feature.kind in STALLS and facing is None and shape.area > 0:
+        facing = open_side(shape, room, reach=25.0)
     if facing is not None:
         front = _front_edge(shape, facing)
         room = room.intersection(_ahead_of(front, facing))
@@ -63,7 +69,7 @@ def find_place(
     return Place(feature, front, approach, facing, tent)
 
 
-def _open_side(shape: BaseGeometry, room: BaseGeometry) -> float | None:
+def open_side(shape: BaseGeometry, room: BaseGeometry, reach: float) -> float | None:
     """The direction with the most ground in it; a platform faces one of its sides."""
     centre = np.array(shape.centroid.coords[0])
     facings, preference = np.arange(0.0, 360.0, 15.0), np.ones(24)
@@ -72,7 +78,6 @@ def _open_side(shape: BaseGeometry, room: BaseGeometry) -> float | None:
         along = sides[:, 1] - sides[:, 0]
         facings = np.degrees(np.arctan2(along[:, 1], -along[:, 0])) % 360
         preference = np.linalg.norm(along, axis=1) ** 0.25
-    reach = max(np.sqrt(room.area) / 2, 5.0)
     angles = np.radians(facings[:, None, None] + np.linspace(-60, 60, 25)[:, None])
     distances = reach * np.linspace(0.02, 1, 50)
     x, y = centre[0] + distances * np.sin(angles), centre[1] + distances * np.cos(angles)

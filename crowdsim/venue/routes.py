@@ -49,6 +49,10 @@ class Routes:
             self._add([ends])
         return self._route_to[ends]
 
+    def toward(self, place: int) -> int:
+        """The route up to a gate or exit, even while it is closed."""
+        return self.to(~place)
+
     def to_each(self, places: NDArray) -> NDArray[np.int64]:
         new = places[self._to_place[places] < 0]
         if len(new):
@@ -139,7 +143,7 @@ class Routes:
         self._age = np.pad(self._age, (0, len(routes)), constant_values=LONGEST_UNCHANGED)
         for route, ends in zip(routes, all_ends, strict=True):
             self._route_to[ends] = route
-            if len(ends) == 1:
+            if len(ends) == 1 and ends[0] >= 0:
                 self._to_place[ends[0]] = route
         if routes.stop > len(self._distance):
             rows = max(routes.stop, routes.start * 3 // 2)
@@ -162,6 +166,7 @@ class Routes:
 
     def _nodes(self, place: int) -> NDArray:
         """Where the route to a place ends."""
+        place = max(place, ~place)  # see `toward`
         if place not in self._nodes_at:
             triangles = self._venue.triangles_at(place)
             self._nodes_at[place] = np.unique(self._venue.mesh.triangles[triangles])

@@ -22,6 +22,7 @@ from crowdsim.venue.venue import Venue
 DENSEST = 5.5  # that anyone chooses [people/m²]
 THINNEST = 1.0  # at the edge of an audience [people/m²]
 AT_EASE = 0.3  # on ground with no show [people/m²]
+SHELTERING = 3.0  # the most in a tent that has no show [people/m²]
 VIEW_COST = 0.33  # [people/m² per √m]
 OUTSIDE_COST = 2.5  # of standing outside the tent [people/m²]
 KEEP_CLEAR = 3.0  # of doors and gates, unless there is nowhere else [m]
@@ -38,6 +39,11 @@ class StandingRoom:
     walk: NDArray[np.float64]  # to the end of the place's route [m]
     at_ease: int  # how many spots are in use however few people come
 
+    @property
+    def near_enough(self) -> float:
+        """How far from the first friend's spot another's may be [m]."""
+        return 1.0 if self.at_ease else np.inf
+
     @cached_property
     def tree(self) -> KDTree:
         return KDTree(self.points)
@@ -49,13 +55,20 @@ def standing_room(venue: Venue, routes: Routes, index: int, people: int) -> Stan
     wanted = int(1.5 * people) + 100
     if place.is_area and place.feature.kind not in ("stage", "attraction"):
         area = place.approach.intersection(venue.standable)
-        densest = min(DENSEST, max(4 * wanted / max(area.area, 1), 2 * AT_EASE))
+        if place.feature.kind in ("ground", "rest"):
+            area = area.intersection(venue.arena)
+        densest = min(
+            SHELTERING if place.feature.kind == "tent" else DENSEST,
+            1.2 * wanted / max(area.area, 1),
+        )
         points, levels = _shaken_lattice(area, densest)
-        remoteness, at_ease = np.zeros(len(points)), int((levels * densest < AT_EASE).sum())
+        remoteness, at_ease = np.zeros(len(points)), 1 + int((levels * densest < AT_EASE).sum())
         cost = levels * densest
     else:
         area = place.front.buffer(10 + 1.2 * np.sqrt(people)).intersection(venue.standable)
-        points, levels = _shaken_lattice(area.intersection(venue.public), DENSEST)
+        points, levels = _shaken_lattice(
+            area.intersection(venue.arena if venue.can_be_reached(index) else area), DENSEST
+        )
         remoteness, at_ease = _remoteness(place, points), 0
         cost = np.maximum(levels * DENSEST, THINNEST) + VIEW_COST * np.sqrt(remoteness)
         if place.tent is not None:

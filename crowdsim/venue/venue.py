@@ -15,12 +15,13 @@ from crowdsim.venue.mesh import Mesh
 from crowdsim.venue.meshing import build_mesh
 from crowdsim.venue.openings import SNAP, Opening
 from crowdsim.venue.places import Place, find_place
-from crowdsim.venue.shapes import cross, lengths_of, lines_of, polygons_of, segments_of
+from crowdsim.venue.shapes import cross, lattice, lengths_of, lines_of, polygons_of, segments_of
 
 MESH_MARGIN = 0.08  # from the walls; less than any body keeps, so everyone is on the mesh [m]
 LEAF_MARGIN = 0.06  # the half-thickness of a closed door on the mesh [m]
 STANDING_MARGIN = 0.2  # from the walls, for people who are placed or take a spot [m]
 THRESHOLD = 0.35  # whoever is this near a gate or exit has reached it [m]
+SMALLEST_FORECOURT = 20.0  # [m²]
 WIDEST_PINCH = 6.0  # a wider gap needs no finer mesh [m]
 
 
@@ -50,6 +51,7 @@ class Venue:
         self.corners = _jutting_corners(self._domain)
         self.mesh = self._build_mesh()
         self._places: dict[int, Place] = {}
+        self._just_inside: dict[int, NDArray] = {}
 
     def for_scene(self, scene: Scene) -> "Venue":
         """The same site, for a scene that differs only in its seed and in how people walk."""
@@ -129,6 +131,45 @@ class Venue:
         public = shapely.MultiPolygon(list(parts[np.isin(pieces, self.public_pieces)]))
         shapely.prepare(public)
         return public
+
+    @cached_property
+    def forecourts(self) -> dict[int, BaseGeometry]:
+        """Per gate in a fence, the ground outside it: the side with nothing to go to."""
+        gates = self.of_kind("gate")
+        shut = shapely.union_all([self._leaves[self.opening_of[gate]] for gate in gates])
+        parts = shapely.get_parts(polygons_of(self.public.difference(shut)))
+        draws = [f.geometry for f in self.scene.of_kind(*SHOWS)]
+        draws = draws or [f.geometry for f in self.scene.of_kind(*STALLS, "rest")]
+        if len(parts) < 2:
+            return {}
+        inside = shapely.STRtree(parts).nearest(draws) if draws else shapely.area(parts).argmax()
+        outside = np.delete(parts, inside)
+        outside = outside[shapely.area(outside) > SMALLEST_FORECOURT]
+        return {
+            gate: shapely.union_all(outside[beside])
+            for gate in gates
+            if (beside := shapely.intersects(outside, self._thresholds[gate])).any()
+        }
+
+    @cached_property
+    def arena(self) -> BaseGeometry:
+        """The public ground inside the gates."""
+        arena = self.public.difference(shapely.union_all(list(self.forecourts.values())))
+        shapely.prepare(arena)
+        return arena
+
+    def just_inside(self, gate: int) -> NDArray[np.float64]:
+        """Points in sight of a gate, clear of it, where newcomers get their bearings."""
+        if gate not in self._just_inside:
+            threshold = self._thresholds[gate]
+            room = self.arena.intersection(self.standable).intersection(threshold.buffer(16))
+            clear = room.difference(threshold.buffer(5))
+            points, levels = lattice(clear if clear.area > 4 else room, 1.2)
+            middle = np.array(threshold.intersection(self._domain).point_on_surface().coords)
+            points = points[np.argsort(levels)]
+            seen = self.in_sight(np.broadcast_to(middle, points.shape), points, self.never_open)
+            self._just_inside[gate] = points[seen] if seen.any() else middle
+        return self._just_inside[gate]
 
     def can_be_reached(self, place: int) -> bool:
         return bool(np.isin(self.piece[self.triangles_at(place)], self.public_pieces).any())

@@ -3,7 +3,7 @@ from datetime import datetime
 import pytest
 from scene_files import FIELD, area, spot
 
-from crowdsim.scene import Event, InputError, load_scene, parse_overrides
+from crowdsim.scene import InputError, load_scene, parse_overrides
 
 DAY = 'start = 2027-07-10T14:00:00\nend = "01:00"\n'
 CROWD = '[[crowd]]\ncount = 5\nstart_in = "field"\n'
@@ -40,7 +40,7 @@ EVENT = '[[event]]\nat = "{}"\ndo = "{}"\ntarget = "{}"\n'
         ('timezone = "Europe/Londn"', ["timezone", "Europe/London"]),
         ('timetable = "nowhere.csv"', ["timetable", "no file", "nowhere.csv"]),
         ('timetable = "${NOT_SET_HERE}/a.csv"', ["NOT_SET_HERE", "not set"]),
-        (DAY + EVENT.format("20:00", "evacuate", "field"), ["event.0.do", "not supported"]),
+        (DAY + EVENT.format("20:00", "cancel", "Nobody"), ["event.0.target", "no act"]),
         (DAY + EVENT.format("20:00", "clsoe", "North Gate"), ["event.0.do", "'close'"]),
         (DAY + EVENT.format("20:00", "close", "Main Stage"), ["event.0.target", "kind stage"]),
         (DAY + EVENT.format("13:00", "close", "North Gate"), ["event.0.at", "before the scene"]),
@@ -130,7 +130,10 @@ def test_a_shared_name_means_the_area_to_start_in_and_the_stage_to_go_to(folder)
 def test_events_are_ordered_and_run_past_midnight(folder):
     orders = [("00:30", "Open"), ("10min", "close"), ("03:00", "close")]
     scene = folder.load(DAY + "".join(EVENT.format(*order, "north gate") for order in orders))
-    assert scene.events == (Event(600, "close", "North Gate"), Event(37800, "open", "North Gate"))
+    assert [(event.at_s, event.do, event.target) for event in scene.events] == [
+        (600, "close", "North Gate"),
+        (37800, "open", "North Gate"),
+    ]
     assert any("event.2" in warning for warning in scene.warnings)
 
 

@@ -1,0 +1,99 @@
+"""Carries out events: changes the world, tells the minds, and notes what happened."""
+
+from collections.abc import Callable
+
+import numpy as np
+import shapely
+
+from crowdsim.bodies import Bodies
+from crowdsim.festival.hazards import ALARM_LASTS, ALARM_RADIUS
+from crowdsim.festival.world import World
+from crowdsim.mind import reactions
+from crowdsim.mind.minds import Minds
+from crowdsim.scene import Event
+
+RAIN_LASTS = 1800.0  # [s]
+
+
+class Director:
+    def __init__(self, world: World, bodies: Bodies, minds: Minds) -> None:
+        self._world, self._bodies, self._minds = world, bodies, minds
+        self._venue, self._journal = minds.setting.venue, minds.setting.journal
+        self._verbs: dict[str, Callable[[Event, int, float], None]] = {
+            "open": self._switch,
+            "close": self._switch,
+            "cancel": self._reschedule,
+            "delay": self._reschedule,
+            "rain": self._rain,
+            "alarm": self._alarm,
+            "vehicle": self._vehicle,
+            "evacuate": self._evacuate,
+        }
+
+    def apply(self, event: Event, step: int, now: float) -> None:
+        """The bodies must have been read at this step."""
+        place = -1 if event.target is None else self._venue.index[event.target]
+        self._verbs[event.do](event, place, now)
+        if event.do in ("open", "close"):
+            self._bodies.crowd.wake(step)
+        self._minds.notice_change()
+        self._minds.percepts = self._bodies.percepts(now)  # some have new intents
+
+    def _switch(self, event: Event, place: int, now: float) -> None:
+        closed = self._world.shut[place] = event.do == "close"
+        if place in self._venue.opening_of:
+            self._minds.setting.routes.switch(place, closed=closed)
+        self._journal.note("events", time=now, kind="closed" if closed else "opened", place=place)
+
+    def _reschedule(self, event: Event, place: int, now: float) -> None:
+        """The act's, or the stage's, present or next set. A delay pushes back those that follow."""
+        lineup = self._world.lineup
+        ahead = np.flatnonzero((lineup.place == place) & (lineup.end > now) & ~lineup.cancelled)
+        ahead = ahead[np.argsort(lineup.start[ahead], kind="stable")]
+        named = [k for k, one in enumerate(ahead) if event.act in (None, lineup.acts[one])]
+        if not named:
+            return
+        one, later = ahead[named[0]], ahead[named[0] + 1 :]
+        reactions.to_programme_change(self._minds, one, cancelled=event.do == "cancel")
+        if event.do == "cancel":
+            lineup.cancelled[one] = True
+            self._journal.note("events", time=now, kind="cancelled", place=place, set=one)
+        else:
+            by = event.order.by
+            for moved, following in zip([one, *later], [*later, None], strict=True):
+                gap = np.inf if following is None else lineup.start[following] - lineup.end[moved]
+                lineup.start[moved] += by
+                lineup.end[moved] += by
+                self._journal.note(
+                    "events", time=now, kind="delayed", place=place, set=moved, seconds=by
+                )
+                if (by := by - max(gap, 0)) <= 0:
+                    break
+        self._minds.agenda.foresee(self._minds.leaders())
+        reactions.to_news(self._minds)
+
+    def _rain(self, event: Event, place: int, now: float) -> None:
+        seconds = event.order.duration or RAIN_LASTS
+        self._world.rain_until = now + seconds
+        self._journal.note("events", time=now, kind="rain", seconds=seconds)
+        self._minds.emotions.event(self._minds.on_site(), -0.15, "the rain", now)
+        reactions.to_news(self._minds)
+
+    def _alarm(self, event: Event, place: int, now: float) -> None:
+        seconds, radius = event.order.duration or ALARM_LASTS, event.order.radius or ALARM_RADIUS
+        x, y = centre = self._world.hazards.raise_alarm(place, now + seconds, radius)
+        self._journal.note("events", time=now, kind="alarm", place=place, x=x, y=y, seconds=seconds)
+        reactions.to_alarm(self._minds, place, centre, radius)
+
+    def _vehicle(self, event: Event, place: int, now: float) -> None:
+        self._world.hazards.send_vehicle(place, event.order.speed, event.order.radius)
+        self._journal.note("events", time=now, kind="vehicle", place=place)
+
+    def _evacuate(self, event: Event, place: int, now: float) -> None:
+        area = None if place < 0 else self._venue.scene.features[place].geometry
+        self._world.clear(area, place)
+        ids = np.flatnonzero(self._bodies.on_site)
+        if area is not None:
+            ids = ids[shapely.intersects_xy(area, *self._bodies.reading.position(ids).T)]
+        self._journal.note("events", time=now, kind="evacuate", place=place)
+        self._minds.order_out(ids, event.order.delay, place)

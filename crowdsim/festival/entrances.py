@@ -1,0 +1,49 @@
+"""Who steps onto the plan when: the crowds at their times, and the visitors through the gates."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from crowdsim.festival.gates import Entry, Gates
+from crowdsim.festival.placement import place_crowds
+from crowdsim.festival.world import World
+from crowdsim.journal import Journal
+from crowdsim.scene.roster import Roster
+from crowdsim.state import Stateful
+from crowdsim.venue.venue import Venue
+
+
+class Entrances(Stateful):
+    STATE = ("gates", "placed")
+
+    def __init__(self, venue: Venue, roster: Roster, world: World, journal: Journal) -> None:
+        self._world = world
+        self.gates = Gates(venue, roster, world.queues, journal)
+        self._points, self._triangles = place_crowds(venue, roster)
+        placed, settings = len(self._points), venue.scene.settings
+        self._order = np.argsort(roster.arrival[:placed], kind="stable")
+        self._times = roster.arrival[self._order]
+        in_turn = np.array([crowd.takes_turns for crowd in settings.crowd], bool)
+        self._takes_turns = in_turn[roster.crowd[:placed]]
+        self._margin = settings.movement.step / 2  # times are rounded to steps
+        self.placed = 0
+
+    def admit(self, now: float, span: float, held_back: NDArray, left: int) -> list[Entry]:
+        """Those whose turn comes in the next `span` seconds; `left` have left so far."""
+        entries = []
+        turn = slice(self.placed, int(np.searchsorted(self._times, now + span - self._margin)))
+        ids, times, self.placed = self._order[turn], self._times[turn], max(turn.stop, self.placed)
+        for waits in (False, True) if len(ids) else ():
+            own = self._takes_turns[ids] == waits
+            entries.append(
+                Entry(
+                    ids[own], self._points[ids[own]], self._triangles[ids[own]], times[own], waits
+                )
+            )
+        if len(self.gates.places):
+            shut = self._world.shut | self._world.cleared
+            entries += self.gates.admit(now, span, shut, held_back, left - self.placed)
+        return entries
+
+    def are_done(self) -> bool:
+        """Whether nobody else will come."""
+        return self.placed == len(self._order) and self.gates.are_done(self._world.cleared)

@@ -1,0 +1,183 @@
+"""Queues at stalls and gates: first come, first served, by several servers."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from crowdsim.journal import Journal
+from crowdsim.randomness import Chance
+from crowdsim.scene import Feature
+from crowdsim.state import Stateful, per_person
+from crowdsim.venue.ground import STALLS
+from crowdsim.venue.queue_line import QueueLine, queue_line
+from crowdsim.venue.venue import Venue
+
+# Servers, and the mean time that each takes per person [s], where the plan gives none.
+SERVICE = {"food": (3, 90.0), "bar": (6, 45.0), "water": (4, 20.0), "toilet": (6, 75.0)}
+SERVICE["gate"] = (1, 8.0)  # a lane with a hand search of mixed bags
+
+
+def service_of(feature: Feature) -> tuple[int, float]:
+    """A stall's or a gate's servers, and their mean service time [s]."""
+    servers, seconds = SERVICE[feature.kind]
+    return feature.properties.servers or servers, feature.properties.service_time or seconds
+
+
+class Queues(Stateful):
+    """Service runs in continuous time, with exponential times, however seldom `serve` is called."""
+
+    STATE = ("free_at", "length", "tail", "moved_up")
+
+    place: NDArray = per_person(np.int32, -1)  # where they wait
+    joined: NDArray = per_person(np.float64)
+    give_up_at: NDArray = per_person(np.float32)
+
+    def __init__(self, venue: Venue, journal: Journal, people: int) -> None:
+        self._venue, self._journal = venue, journal
+        self._chance = Chance(venue.scene.settings.seed)
+        features = venue.scene.features
+        self.servers, self.service_time = np.zeros(len(features), int), np.zeros(len(features))
+        for place in venue.of_kind(*STALLS, "gate"):
+            self.servers[place], self.service_time[place] = service_of(features[place])
+        self._server_place = np.repeat(np.arange(len(features)), self.servers)
+        self._first_server = np.cumsum(self.servers) - self.servers
+        self._lines: dict[int, QueueLine] = {}
+        self._spots = np.zeros((0, 2))  # of all the lines laid so far
+        self._first_spot, self._room, self._files = np.zeros((3, len(features)), int)
+
+        self.free_at = np.zeros(len(self._server_place))
+        self.length = np.zeros(len(features), int)  # people waiting
+        self.tail = np.zeros(len(features), int)  # the next free spot behind the servers'
+        self.moved_up = np.zeros(len(features), int)  # how far the line is due to shuffle forward
+        self.grow(people)
+
+    def line(self, place: int) -> QueueLine:
+        if place not in self._lines:
+            line = self._lines[place] = queue_line(self._venue, place, int(self.servers[place]))
+            self._first_spot[place], self._files[place] = len(self._spots), line.files
+            self._room[place] = len(line.points)
+            self._spots = np.concatenate([self._spots, line.points])
+        return self._lines[place]
+
+    def expected_wait(self) -> NDArray[np.float64]:
+        """Per place, as someone who sees the queue would reckon it [s]."""
+        return self.length * self.service_time / np.maximum(self.servers, 1)
+
+    def extent(self, places: NDArray) -> NDArray[np.float64]:
+        """From the counter to where a newcomer would stand [m]."""
+        end = self._spot(places, self.servers[places] + self.tail[places])
+        return np.linalg.norm(end - self._spots[self._first_spot[places]], axis=1)
+
+    def has_room(self, places: NDArray) -> NDArray[np.bool_]:
+        self._lay(places)
+        return self.servers[places] + self.length[places] < self._room[places]
+
+    def join(
+        self, ids: NDArray, places: NDArray, since: NDArray | float, give_up_at: NDArray | float
+    ) -> NDArray[np.float64]:
+        """Put people at the end, and return their spots."""
+        self.place[ids], self.joined[ids], self.give_up_at[ids] = places, since, give_up_at
+        order = np.lexsort((ids, self.joined[ids], places))
+        behind = np.empty(len(ids), int)
+        behind[order] = _rank_within(places[order])
+        spots = self._spot(places, self.servers[places] + self.tail[places] + behind)
+        newcomers = np.bincount(places, minlength=len(self.length))
+        self.length += newcomers
+        self.tail += newcomers
+        return spots
+
+    def balk(self, ids: NDArray, places: NDArray, now: float) -> None:
+        self._note(ids, places, now, now, "balked")
+
+    def leave(self, ids: NDArray, now: NDArray | float, outcome: str = "called away") -> None:
+        waiting = self.place[ids] >= 0
+        ids = ids[waiting]
+        if len(ids):
+            until = np.broadcast_to(now, waiting.shape)[waiting]
+            self._note(ids, self.place[ids], self.joined[ids], until, outcome)
+            self._remove(ids)
+
+    def serve(
+        self, now: float, shut: NDArray[np.bool_]
+    ) -> tuple[tuple[NDArray, NDArray, NDArray], NDArray, tuple[NDArray, NDArray]]:
+        """Bring the queues up to `now`.
+
+        Returns who was called, when they will be done and where they are served; who gave up;
+        and who moves up, to which spots.
+        """
+        waiting = np.flatnonzero(self.place >= 0)
+        waiting = waiting[np.lexsort((self.joined[waiting], self.place[waiting]))]
+        closed = shut[self._server_place]
+        self.free_at[closed] = np.maximum(self.free_at[closed], now + 1e-6)
+        called: list[tuple[NDArray, NDArray, NDArray]] = []
+        while len(waiting) and len((turn := self._call(waiting, now))[0]):
+            called.append(turn)
+            waiting = waiting[self.place[waiting] >= 0]
+        limit = self.give_up_at[waiting]
+        # Nobody waits at a closed stall, but they do at a closed gate.
+        gave_up = waiting[(limit <= now) | (shut[self.place[waiting]] & np.isfinite(limit))]
+        self.leave(gave_up, now, "gave up")
+        nobody = waiting[:0], np.zeros(0), np.zeros((0, 2))
+        ids, done, spots = (np.concatenate(part) for part in zip(nobody, *called, strict=True))
+        return (ids, done, spots), gave_up, self._close_ranks(waiting[self.place[waiting] >= 0])
+
+    def _call(self, waiting: NDArray, now: float) -> tuple[NDArray, NDArray, NDArray]:
+        """Pair each place's free servers, longest free first, with those who wait longest."""
+        free = np.flatnonzero((self.free_at <= now) & (self.length[self._server_place] > 0))
+        free = free[np.lexsort((self.free_at[free], self._server_place[free]))]
+        places = self._server_place[free]
+        turn = _rank_within(places)
+        wanted = turn < self.length[places]
+        free, places = free[wanted], places[wanted]
+        ids = waiting[np.searchsorted(self.place[waiting], places) + turn[wanted]]
+        if len(ids) == 0:
+            return ids, np.zeros(0), np.zeros((0, 2))
+        start = np.maximum(self.free_at[free], self.joined[ids])
+        draw = self._chance.uniform("service", ids, np.round(self.joined[ids]))
+        self.free_at[free] = done = start - self.service_time[places] * np.log(draw)
+        self._note(ids, places, self.joined[ids], start, "served", service=done - start)
+        self._remove(ids)
+        return ids, done, self._spot(places, free - self._first_server[places])
+
+    def _close_ranks(self, waiting: NDArray) -> tuple[NDArray, NDArray]:
+        """A line shuffles forward all at once, when a row or two in front has cleared."""
+        due = (self.moved_up >= 2 * self._files) | (self.length == 0)
+        self.moved_up[due], self.tail[due] = 0, self.length[due]
+        ids = waiting[due[self.place[waiting]]]
+        places = self.place[ids]
+        return ids, self._spot(places, self.servers[places] + _rank_within(places))
+
+    def _remove(self, ids: NDArray) -> None:
+        gone = np.bincount(self.place[ids], minlength=len(self.length))
+        self.length -= gone
+        self.moved_up += gone
+        self.place[ids] = -1
+
+    def _spot(self, places: NDArray, number: NDArray) -> NDArray[np.float64]:
+        self._lay(places)
+        return self._spots[self._first_spot[places] + np.minimum(number, self._room[places] - 1)]
+
+    def _lay(self, places: NDArray) -> None:
+        for place in places[self._room[places] == 0].tolist():
+            self.line(place)
+
+    def restore(self, saved: dict[str, NDArray]) -> None:
+        super().restore(saved)
+        self._lay(np.flatnonzero(self.length))
+
+    def _note(
+        self,
+        ids: NDArray,
+        places: NDArray,
+        joined: NDArray | float,
+        until: NDArray | float,
+        outcome: str,
+        **more: NDArray,
+    ) -> None:
+        self._journal.note(
+            "queues", person=ids, place=places, joined=joined, until=until, outcome=outcome, **more
+        )
+
+
+def _rank_within(ascending: NDArray) -> NDArray[np.int64]:
+    """Each item's position among its equals."""
+    return np.arange(len(ascending)) - np.searchsorted(ascending, ascending)

@@ -1,0 +1,55 @@
+"""The state of the festival, as the minds find it."""
+
+import numpy as np
+import shapely
+from numpy.typing import NDArray
+
+from crowdsim.festival.hazards import Hazards
+from crowdsim.festival.programme import lineup_of
+from crowdsim.festival.queues import Queues
+from crowdsim.journal import Journal
+from crowdsim.state import Stateful
+from crowdsim.venue.venue import Venue
+
+
+class World(Stateful):
+    STATE = ("lineup", "queues", "hazards", "shut", "cleared", "rain_until")
+
+    def __init__(self, venue: Venue, journal: Journal, people: int) -> None:
+        features = venue.scene.features
+        self._shapes = np.array([feature.geometry for feature in features])
+        self._centres = shapely.get_coordinates(shapely.centroid(self._shapes))
+        self._is_ground = np.array([feature.kind == "ground" for feature in features])
+        self.lineup = lineup_of(venue)
+        self.queues = Queues(venue, journal, people)
+        self.hazards = Hazards(venue)
+        self.shut = np.array([not feature.properties.open for feature in features])  # by place
+        self.cleared = np.zeros(len(features), bool)  # lies in ground that was evacuated
+        self.rain_until = 0.0
+
+    def clear(self, area: shapely.Geometry | None, place: int) -> None:
+        """Give up an area, or with None the whole site."""
+        if area is None:
+            self.cleared[:] = True
+        else:
+            inside = shapely.dwithin(area, shapely.points(self._centres), 0.5)
+            self.cleared |= inside & ~self._is_ground
+            self.cleared[place] = True
+
+    def unsafe(self) -> NDArray[np.bool_]:
+        """The places that nobody would go to now."""
+        if len(self.hazards.active) == 0:
+            return self.cleared
+        alarms = self.hazards.active[self.hazards.active["speed"] == 0]
+        distance = np.linalg.norm(self._centres[:, None] - alarms["position"], axis=-1)
+        return self.cleared | ((distance < alarms["radius"]).any(axis=1) & ~self._is_ground)
+
+    def alarms_cover(self, points: NDArray) -> NDArray[np.bool_]:
+        return self.hazards.threatens(points, moving=False)
+
+    def keeps_out(self, points: NDArray) -> NDArray[np.bool_]:
+        """Which points nobody would choose to stand on."""
+        out = self.hazards.threatens(points)
+        for shape in self._shapes[self.cleared]:
+            out |= shapely.contains_xy(shape, *points.T)
+        return out

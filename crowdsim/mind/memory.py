@@ -1,0 +1,95 @@
+"""What each visitor knows of the stalls and believes about places."""
+
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from crowdsim.mind.setting import Setting
+from crowdsim.state import Stateful, per_person
+from crowdsim.venue.ground import STALLS
+from crowdsim.venue.sightlines import places_in_sight
+
+SLOTS = 6  # a new belief replaces the oldest
+HALF_LIFE = 1800.0  # of the confidence in a belief [s]
+SHUT = 30_000.0  # the wait that is remembered of a place that was closed [s]
+
+
+class Memory(Stateful):
+    """Everyone knows the main stalls. The others they find by coming within sight of them."""
+
+    found: NDArray = per_person(np.uint8, 0, 0)  # a bit per stall, packed
+    place: NDArray = per_person(np.int32, -1, SLOTS)
+    wait: NDArray = per_person(np.float32, 0, SLOTS)  # that they met with there [s]
+    dread: NDArray = per_person(np.float32, 0, SLOTS)  # the fear that they felt there
+    learnt_at: NDArray = per_person(np.float32, -np.inf, SLOTS)
+
+    def __init__(self, setting: Setting) -> None:
+        self._setting = setting
+        venue = setting.venue
+        self._stalls = np.array([s for s in venue.of_kind(*STALLS) if venue.can_be_reached(s)], int)
+        self.found = np.zeros((0, (len(self._stalls) + 7) // 8), np.uint8)
+
+    def stalls(self, kind: str) -> NDArray[np.int64]:
+        features = self._setting.venue.scene.features
+        return np.array([stall for stall in self._stalls if features[stall].kind == kind], int)
+
+    def welcome(self, ids: NDArray) -> None:
+        self.found[ids] = self._main
+
+    def look_around(self, ids: NDArray, triangles: NDArray) -> None:
+        if len(self._stalls):
+            self.found[ids] |= self._in_sight.take(triangles, axis=0)
+
+    def knows(self, ids: NDArray, stalls: NDArray) -> NDArray[np.bool_]:
+        """(ids, stalls)"""
+        return self._bits(self.found[ids], stalls)
+
+    def sees(self, triangles: NDArray, stalls: NDArray) -> NDArray[np.bool_]:
+        return self._bits(self._in_sight[triangles], stalls)
+
+    def learn(
+        self,
+        ids: NDArray,
+        places: NDArray,
+        now: float,
+        wait: NDArray | float = 0,
+        dread: NDArray | float = 0,
+    ) -> None:
+        same = self.place[ids] == places[:, None]
+        slot = np.where(same.any(axis=1), same.argmax(axis=1), self.learnt_at[ids].argmin(axis=1))
+        dreaded = self.dread[ids, slot] * self._confidence(self.learnt_at[ids, slot], now)
+        self.dread[ids, slot] = np.maximum(dread, dreaded * same.any(axis=1))
+        self.place[ids, slot], self.wait[ids, slot], self.learnt_at[ids, slot] = places, wait, now
+
+    def recall(self, ids: NDArray, places: NDArray, now: float) -> tuple[NDArray, NDArray]:
+        """(ids, places): the wait that they expect and their dread, faded by confidence."""
+        same = self.place[ids][:, :, None] == places
+        confidence = self._confidence(self.learnt_at[ids], now)
+        wait = np.einsum("is,isp->ip", self.wait[ids] * confidence, same)
+        return wait, np.einsum("is,isp->ip", self.dread[ids] * confidence, same)
+
+    def _confidence(self, learnt_at: NDArray, now: float) -> NDArray:
+        return np.exp2((learnt_at - now) / max(self._setting.paced(HALF_LIFE), 60))
+
+    def _bits(self, packed: NDArray, stalls: NDArray) -> NDArray[np.bool_]:
+        return np.unpackbits(packed, axis=1)[:, np.searchsorted(self._stalls, stalls)].view(bool)
+
+    @cached_property
+    def _in_sight(self) -> NDArray[np.uint8]:
+        return places_in_sight(self._setting.venue, self._stalls)
+
+    @cached_property
+    def _main(self) -> NDArray[np.uint8]:
+        """Unless the plan says otherwise: of each kind, those of at least middling size."""
+        features, servers = self._setting.venue.scene.features, self._setting.world.queues.servers
+        middling = {
+            kind: np.median(servers[own]) for kind in STALLS if len(own := self.stalls(kind))
+        }
+        main = [
+            servers[stall] >= middling[features[stall].kind]
+            if features[stall].properties.known is None
+            else features[stall].properties.known
+            for stall in self._stalls
+        ]
+        return np.packbits(np.array(main, bool))

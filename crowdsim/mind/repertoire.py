@@ -1,0 +1,135 @@
+"""Goals and actions: what visitors can want, and what they can do about it."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+if TYPE_CHECKING:
+    from crowdsim.mind.visitors import Visitors
+
+# A rule is a number, or a function of some `Visitors` that gives one number for all or one each.
+Rule = float | Callable[["Visitors"], Any]
+Effect = Callable[["Visitors"], Any]
+Facts = str | Sequence[str]
+
+# What `Action.start` and `Action.check` answer, beside a number of seconds until the next check.
+DONE, FAILED, ON_ARRIVAL = 0.0, -1.0, np.inf
+
+MOST_GOALS, MOST_ACTIONS, MOST_FACTS = 32, 127, 63
+
+
+@dataclass(frozen=True)
+class Goal:
+    """The most relevant goal that can be planned wins. Everyday ones range from 0.1 to 1."""
+
+    name: str
+    wants: Facts
+    relevance: Rule
+    why: str = ""  # the reason that `inspect` gives
+    again: bool = False  # whether its facts lapse once it is met, so that it can come up again
+    together: bool = False  # a group decides as one; otherwise whoever has it parts from the rest
+    desirability: float = 0.15  # the joy if it is met, and the distress if it fails
+    outdated: Rule = False  # whether a plan for it that is under way should be made anew
+    rest: float = 0.0  # for how long it is left alone after it is met [s]
+
+
+@dataclass(frozen=True)
+class Action:
+    """Its cost is in seconds, or what feels like them."""
+
+    name: str
+    gives: Facts
+    needs: Facts = ()
+    takes: Facts = ()  # the facts that it makes false
+    cost: Rule = 10.0
+    possible: Rule = True  # a procedural precondition, tested when planning
+    at: str | None = None  # the name of a place to walk to first
+    start: Rule = DONE  # begins it; as a number, simply how long it takes [s]
+    check: Rule = DONE  # called when that time is up
+    effect: Effect | None = None  # a procedural effect, once it is done
+    end: Effect | None = None  # tidies up, whether it was done, failed or was dropped
+    lasting: bool = True  # whether the facts that it gives outlive the plan
+
+
+@dataclass(frozen=True)
+class Sense:
+    """A fact that is looked up when planning, not remembered."""
+
+    fact: str
+    holds: Rule
+
+
+class Repertoire:
+    """Numbers the goals, actions and facts in the order in which they are added."""
+
+    def __init__(self, walk_to: Callable[[str], Action]) -> None:
+        self.goals: list[Goal] = []
+        self.actions: list[Action] = []
+        self.senses: dict[int, Rule] = {}
+        self.passing = 0  # facts that hold only during a plan
+        self._bits: dict[str, int] = {}
+        self._walk_to = walk_to
+        self._tabulate()
+
+    def add(self, items: Iterable[Goal | Action | Sense]) -> None:
+        """A goal replaces one of the same name, and so does an action that gives the same facts."""
+        for item in items:
+            if isinstance(item, Sense):
+                self.senses[self.bits(item.fact)] = item.holds
+                continue
+            if isinstance(item, Goal):
+                self.bits(item.wants)
+                _put(self.goals, item, MOST_GOALS)
+                continue
+            if item.at is not None:
+                walk = self._walk_to(item.at)
+                self.add([walk])
+                item = replace(item, needs=(*_names(item.needs), *_names(walk.gives)))
+            self.bits((*_names(item.needs), *_names(item.gives), *_names(item.takes)))
+            _put(self.actions, item, MOST_ACTIONS)
+            if not item.lasting:
+                self.passing |= self.bits(item.gives)
+        self._tabulate()
+
+    def bits(self, facts: Facts) -> int:
+        for name in _names(facts):
+            if name not in self._bits and len(self._bits) == MOST_FACTS:
+                raise ValueError(f"no room for the fact {name!r}: there can be {MOST_FACTS}")
+            self._bits.setdefault(name, 1 << len(self._bits))
+        return sum({self._bits[name] for name in _names(facts)})
+
+    def index(self, goal: str) -> int:
+        return self._index[goal]
+
+    def _tabulate(self) -> None:
+        self._index = {goal.name: k for k, goal in enumerate(self.goals)}
+        self.wants = np.array([self.bits(goal.wants) for goal in self.goals], np.int64)
+        self.together = np.array([goal.together for goal in self.goals], bool)
+        self.steps = [tuple(map(self.bits, (a.needs, a.gives, a.takes))) for a in self.actions]
+        self.means = [self._means_to(int(wanted)) for wanted in self.wants]
+
+    def _means_to(self, wanted: int) -> tuple[list[int], int]:
+        """The actions that could be part of a plan, and the facts that they can turn on."""
+        while True:
+            means = [k for k, (_, gives, _) in enumerate(self.steps) if gives & wanted]
+            before = wanted
+            for action in means:
+                wanted |= self.steps[action][0]
+            if wanted == before:
+                return means, wanted
+
+
+def _names(facts: Facts) -> tuple[str, ...]:
+    return (facts,) if isinstance(facts, str) else tuple(facts)
+
+
+def _put(items: list[Any], item: Goal | Action, most: int) -> None:
+    keys = [(one.name, _names(getattr(one, "gives", ()))) for one in (*items, item)]
+    if keys[-1] in keys[:-1]:
+        items[keys.index(keys[-1])] = item
+    elif len(items) == most:
+        raise ValueError(f"no room for {item.name!r}: there can be {most} of its kind")
+    else:
+        items.append(item)

@@ -1,0 +1,58 @@
+"""Who can see what."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from crowdsim.kernels import layout as at
+from crowdsim.kernels.device import ti
+from crowdsim.kernels.layout import Vec2
+from crowdsim.kernels.navigation import trace
+from crowdsim.kernels.plane import pair
+
+PITCH = 1021  # cells per row of the table that the sources are sorted into
+
+
+def sort_sources(points: NDArray, strength: NDArray, reach: float) -> tuple[NDArray, NDArray]:
+    """List each source under the nine cells round it, strongest first: (starts, sources)."""
+    cells = max(4096, 1 << (4 * len(points)).bit_length())
+    column, row = np.floor(points / np.float32(reach)).astype(np.int64).T
+    around = (np.arange(-1, 2)[:, None] * PITCH + np.arange(-1, 2)).ravel()
+    cell = ((row * PITCH + column)[:, None] + around).ravel() & (cells - 1)
+    source = np.repeat(np.arange(len(points)), len(around))
+    order = np.lexsort((source, -strength[source], cell))
+    starts = np.searchsorted(cell[order], np.arange(cells + 1))
+    return starts.astype(np.int32), source[order].astype(np.int32)
+
+
+@ti.kernel
+def witness(
+    motion: at.Motion,
+    state: at.State,
+    corners: at.Corners,
+    links: at.Links,
+    walls: at.Walls,
+    openings: at.Openings,
+    times: at.Fields,
+    points: at.Fields,
+    starts: at.Ints,
+    sources: at.Ints,
+    seen: at.Ints,
+    slots: int,
+    reach: float,
+):
+    """Write, by id, the strongest source that each person has in reach and in view."""
+    ground = ti.static(at.Ground(corners, links, walls, openings, times))
+    ti.loop_config(block_dim=1024)
+    for slot in range(slots):
+        if state[slot][at.STATUS] >= at.WALKING:
+            position = pair(motion[slot], at.X)
+            column, row = ti.floor(position / reach, int)
+            cell = (row * PITCH + column) & (starts.shape[0] - 2)
+            for entry in range(starts[cell], starts[cell + 1]):
+                point = Vec2(points[sources[entry], 0], points[sources[entry], 1])
+                distance = (point - position).norm()
+                if 0 < distance < reach:
+                    # Far-reaching things, such as an alarm, are heard round corners.
+                    if reach > 10 or trace(ground, state[slot][at.TRIANGLE], position, point) >= 0:
+                        seen[state[slot][at.ID]] = sources[entry]
+                        break

@@ -24,7 +24,7 @@ class Stateful:
 
     def grow(self, people: int) -> None:
         """Make room for this many ids, here and in all parts."""
-        for name, (dtype, fill, shape) in self._rows().items():
+        for name, (dtype, fill, shape) in self._declared().items():
             old = vars(self).get(name, np.zeros((0, *shape), dtype))
             if len(old) < people:
                 # Zeros take no memory until they are written to.
@@ -40,7 +40,7 @@ class Stateful:
 
     def snapshot(self) -> dict[str, NDArray]:
         saved: dict[str, NDArray] = {}
-        for name in (*self._rows(), *self.STATE):
+        for name in (*self._declared(), *self.STATE):
             part = getattr(self, name)
             if hasattr(part, "snapshot"):
                 saved |= {f"{name}/{key}": array for key, array in part.snapshot().items()}
@@ -49,7 +49,7 @@ class Stateful:
         return saved
 
     def restore(self, saved: dict[str, NDArray]) -> None:
-        for name in (*self._rows(), *self.STATE):
+        for name in (*self._declared(), *self.STATE):
             part, prefix = getattr(self, name), f"{name}/"
             if hasattr(part, "restore"):
                 own = {k.removeprefix(prefix): v for k, v in saved.items() if k.startswith(prefix)}
@@ -58,5 +58,5 @@ class Stateful:
                 setattr(self, name, saved[name].copy() if saved[name].ndim else saved[name].item())
 
     @classmethod
-    def _rows(cls) -> dict[str, _Rows]:
+    def _declared(cls) -> dict[str, _Rows]:
         return {name: rows for name, rows in vars(cls).items() if isinstance(rows, _Rows)}

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from crowdsim.cli import options
-from crowdsim.scene import InputError, parse_overrides
+from crowdsim.scene import Clock, InputError, parse_overrides
 
 if TYPE_CHECKING:
     from crowdsim.study.sweep import Results
@@ -56,6 +56,7 @@ def sweep(
     designs = study.combinations(scene, study.parse_vary(vary or []), overrides)
     if evacuate is not None:
         designs = study.with_evacuation(designs, evacuate)
+        _check_within_runs(designs[0].scene.clock, evacuate, start, until)
     if each_exit_lost:
         designs = study.with_each_exit_lost(designs, lost_at)
     elif lost_at is not None:
@@ -79,6 +80,12 @@ def sweep(
     else:
         _show(results)
         typer.echo(f"Wrote {output / TABLE} and {output / REPORT}.")
+
+
+def _check_within_runs(clock: Clock, evacuate: str, start: str | None, until: str | None) -> None:
+    end_s = clock.duration_s if until is None else clock.seconds(until)
+    if not clock.seconds(start or 0) <= clock.seconds(evacuate) < end_s:
+        raise InputError(f"--evacuate {evacuate} is not between --from and --until")
 
 
 def _show(results: "Results") -> None:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import Generic, NamedTuple, Protocol, TypeVar
 
 State = TypeVar("State")
-Move = TypeVar("Move")
+Move = TypeVar("Move", covariant=True)
 
 CHANCE = -1
 

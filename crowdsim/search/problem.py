@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterable
 from typing import Protocol, TypeVar
 
 State = TypeVar("State", bound=Hashable)
-Move = TypeVar("Move")
+Move = TypeVar("Move", covariant=True)
 
 
 class Problem(Protocol[State, Move]):

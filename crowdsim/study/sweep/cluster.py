@@ -23,6 +23,9 @@ CONNECT_S = 15
 PATIENCE_S = 600  # with a cluster that has no workers
 POLL_S = 0.1
 
+# Ctrl-C reaches the whole process group, and it is for the sweep to stop its workers in order.
+_IGNORE_CTRL_C = "import signal\nsignal.signal(signal.SIGINT, signal.SIG_IGN)\n"
+
 Say = Callable[[str], None]
 
 
@@ -46,6 +49,7 @@ def local_cluster(workers: int, device: str) -> Iterator[Client]:
             security=True,  # or any user of this machine could run code as this one
             dashboard_address=None,
             scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
+            preload=[_IGNORE_CTRL_C],
             memory_limit=0,
             local_directory=scratch,
             silence_logs=logging.CRITICAL,

@@ -18,12 +18,12 @@ class Estimate(NamedTuple):
     high: float | None
     least: float
     most: float
-    count: int
+    seeds: int
 
     @property
     def sign(self) -> int:
         """Of a difference: -1 if it is shown to be below zero, 1 if above, and else 0."""
-        if self.count < LEAST_SEEDS:
+        if self.seeds < LEAST_SEEDS:
             return 0
         low = self.mean if self.low is None else self.low
         high = self.mean if self.high is None else self.high

@@ -125,7 +125,8 @@ def _check_count(count: int) -> None:
 
 def _values(text: str) -> list[str]:
     """Split at the commas that are not inside a list, a table or quotes."""
-    values, begun = [], ""
+    values: list[str] = []
+    begun = ""
     for piece in text.split(","):
         value = (begun + piece).strip()
         if not value:

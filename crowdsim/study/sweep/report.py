@@ -1,49 +1,131 @@
 """A sweep's report: one HTML file that works offline."""
 
-import base64
-import io
-import warnings
 from pathlib import Path
+from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+import numpy as np
 from matplotlib.figure import Figure
 
-from crowdsim.recording import Recording
-from crowdsim.study.sweep import pictures, tables
+from crowdsim.analysis.whereabouts import whereabouts
+from crowdsim.recording import SiteMap
+from crowdsim.study.sweep import tables
 from crowdsim.study.sweep.figures import figure_title
-from crowdsim.study.sweep.results import Results
+from crowdsim.study.sweep.intervals import CONFIDENCE
+from crowdsim.study.sweep.results import ChanceMap, Results
+from crowdsim.view import legend
+from crowdsim.view.report import charts
+from crowdsim.view.report.page import save_page
+from crowdsim.view.report.site_figure import SiteFigure
 
-MOST_MAPS = 24
+MOST_MAPS = 40
+# The lower edge of each band of chance.
+_BANDS = {1e-9: "#fdd98a", 0.25: "#f99d4a", 0.5: "#e0502a", 0.75: "#a3121f", 1.0: "#4a0012"}
+_BAND_NAMES = ("some", "25%", "50%", "75%", "all")
+_TONES = {"better": "good", "worse": "danger", "mixed": "warning"}
 
 
 def write_report(results: Results, path: str | Path) -> None:
     names = [option.name for option in results.options]
     crowded = [n for n in names if any(run.measures.crowded_cells for run in results.runs_of(n))]
-    maps = [pictures.chance_picture(results, name) for name in crowded[:MOST_MAPS]]
-    varying = [
-        f for f in results.harms if len({r.measures.figures.get(f) for r in results.runs}) > 1
-    ]
-    with Recording(results.runs[0].recording) as recording:
-        versions = recording.versions
-    pages = Environment(
-        loader=PackageLoader(__package__, ""), autoescape=True, undefined=StrictUndefined
-    )
-    page = pages.get_template("report.html").render(
-        results=results,
+    drawings, maps = _maps(results, crowded[:MOST_MAPS])
+    others = [figure for figure in results.figures if figure not in results.harms]
+    save_page(
+        path,
+        "sweep.html",
+        title=results.options[0].scene.name,
         names=names,
-        tables=tables,
-        title=lambda figure: figure_title(figure, results.threshold),
-        charts=[(figure, _embedded(pictures.spread_chart(results, figure))) for figure in varying],
-        maps=[(words, _embedded(picture)) for picture, words in maps],
+        seeds=results.seeds,
+        window=tables.window(results),
+        cautions=tables.cautions(results),
+        verdicts=[
+            (
+                each.option,
+                each.verdict,
+                _TONES.get(each.verdict, "note"),
+                tables.reasons(results, each),
+            )
+            for each in results.comparisons
+        ],
+        harms=[_harm(results, figure) for figure in results.harms if _occurs(results, figure)],
+        absent=[_title(results, f) for f in results.harms if not _occurs(results, f)],
+        threshold=f"{results.threshold:g}",
+        unseen_chance=f"{1 - (1 - CONFIDENCE) ** (1 / len(results.seeds)):.0%}",
+        drawings=drawings,
+        maps=maps,
+        key=list(zip(_BANDS.values(), _BAND_NAMES, strict=True)),
         unmapped=crowded[MOST_MAPS:],
         calm=[name for name in names if name not in crowded],
-        versions=versions,
+        other_titles=[_title(results, figure) for figure in others],
+        other_rows=[[n, *(tables.mean_text(results, n, f) for f in others)] for n in names],
     )
-    Path(path).write_text(page, encoding="utf-8")
 
 
-def _embedded(figure: Figure) -> str:
-    picture = io.BytesIO()
-    with warnings.catch_warnings(action="ignore", category=UserWarning):  # missing glyphs
-        figure.savefig(picture, format="png", dpi=110)
-    return f"data:image/png;base64,{base64.b64encode(picture.getvalue()).decode()}"
+def _title(results: Results, figure: str) -> str:
+    title = figure_title(figure, results.threshold)
+    return title[0].upper() + title[1:]
+
+
+def _occurs(results: Results, figure: str) -> bool:
+    return any(run.measures.figures.get(figure) != 0 for run in results.runs)
+
+
+def _harm(results: Results, figure: str) -> dict[str, Any]:
+    """One figure's table and chart."""
+    rows = []
+    for option, comparison in zip(results.options, [None, *results.comparisons], strict=True):
+        mean = results.mean(option.name, figure)
+        spread = f"{tables.number(mean.least)} to {tables.number(mean.most)}" if mean else ""
+        change, reading = "", "baseline"
+        if comparison and (found := comparison.differences.get(figure)):
+            change = tables.with_interval(found, signed=True)
+            same = found.least == found.most == 0
+            reading = "the same" if same else ("less", "not clear", "more")[found.sign + 1]
+        elif comparison:
+            reading = "no comparison"
+        row = [option.name, tables.mean_text(results, option.name, figure), spread]
+        rows.append([*row, change, reading] if results.comparisons else row)
+    return {"title": _title(results, figure), "rows": rows, "chart": _spread_chart(results, figure)}
+
+
+def _spread_chart(results: Results, figure: str) -> str:
+    """A row for each option: its runs as dots, and their mean with its interval."""
+    names = [option.name for option in results.options]
+    axes = charts.new_chart("", height=0.5 + 0.34 * len(names))
+    for row, name in enumerate(names):
+        values = [value for value in results.values(name, figure) if value is not None]
+        below = np.full(len(values), row + 0.18)
+        axes.plot(values, below, "o", ms=4, color=charts.COLOURS[0], alpha=0.55)
+        if (mean := results.mean(name, figure)) is None:
+            where = axes.get_yaxis_transform()
+            axes.text(0.99, row - 0.05, "not always reached", ha="right", size=8, transform=where)
+            continue
+        axes.plot(mean.mean, row - 0.12, "D", ms=5, color=legend.INK)
+        if mean.low is not None and mean.high is not None:
+            axes.hlines(row - 0.12, mean.low, mean.high, color=legend.INK)
+    axes.set_yticks(range(len(names)), [legend.shorten(n, 50) for n in names], parse_math=False)
+    axes.set_ylim(len(names) - 0.4, -0.6)
+    assert isinstance(axes.figure, Figure)
+    return charts.embedded(axes.figure)
+
+
+def _maps(results: Results, names: list[str]) -> tuple[list[SiteFigure], list[dict[str, Any]]]:
+    """Options with the same site share its drawing."""
+    drawings: dict[SiteMap, SiteFigure] = {}
+    maps = []
+    for name in names:
+        chance = results.chance_map(name)
+        if chance.site not in drawings:
+            drawings[chance.site] = SiteFigure(chance.site, key=f"site{len(drawings)}")
+        drawing = drawings[chance.site]
+        overlay = drawing.overlay(chance.share, chance.grid, _BANDS)
+        caption = _most_often(chance, len(results.seeds))
+        maps.append({"option": name, "site": drawing, "overlay": overlay, "caption": caption})
+    return list(drawings.values()), maps
+
+
+def _most_often(chance: ChanceMap, runs: int) -> str:
+    site, grid, share = chance
+    rows, columns = np.nonzero(share == share.max())
+    middle = np.hypot(rows - np.median(rows), columns - np.median(columns)).argmin()
+    place = whereabouts(site, float(grid.x[columns[middle]]), float(grid.y[rows[middle]]))
+    return f"Reached in up to {round(share.max() * runs)} of {runs} runs, for example {place}."

@@ -39,6 +39,7 @@ def run_sweep(
     _check(options, threshold, workers, scheduler)
     seeds = _seeds(seeds, options)
     table = [jobs_for(option, seeds, start, until) for option in options]
+    _check_events_differ_in_time([row[0] for row in table])
     # Seed by seed, so that a faulty option shows at once and an interrupted sweep is paired.
     jobs = list({job.fingerprint: job for row in zip(*table, strict=True) for job in row}.values())
     store = Store(Path(folder), device, threshold)
@@ -63,8 +64,13 @@ def run_sweep(
             store.write(store.folder / TABLE, runs_csv(results))
             return results
 
+        warned: set[str] = set()
+
         def done(job: Job) -> None:
             results_so_far()
+            for warning in sorted(store.warnings - warned):
+                say(f"warning: {warning}")
+                warned.add(warning)
             say(f"[{len(store.kept)}/{len(jobs)}] {job.label}")
 
         (store.folder / REPORT).unlink(missing_ok=True)  # it would contradict the table
@@ -110,6 +116,17 @@ def _check(
         raise InputError("give --workers for this machine or --scheduler for a cluster, not both")
     if workers is not None and workers < 1:
         raise InputError(f"--workers {workers}: give 1 or more")
+
+
+def _check_events_differ_in_time(jobs: list[Job]) -> None:
+    """An exit that is lost after the runs have ended would seem to be lost without harm."""
+    baseline, *others = jobs
+    for job in others:
+        own = [event for event in job.scene.events if event not in baseline.scene.events]
+        kept = all(event in job.scene.events for event in baseline.scene.events)
+        if own and kept and own[0].at_s >= job.until_s:
+            when = job.scene.clock.label(own[0].at_s)
+            raise InputError(f"{job.option}: this happens at {when}, when the runs have ended")
 
 
 def _seeds(seeds: int | Sequence[int], options: Sequence[Option]) -> list[int]:

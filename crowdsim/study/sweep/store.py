@@ -24,6 +24,7 @@ class Store:
         self.folder, self.device, self.threshold = folder, device, threshold
         self.draft = folder / OWN / "arriving"
         self.kept: dict[str, tuple[Path, Measures]] = {}  # by fingerprint
+        self.warnings: set[str] = set()  # about the scenes of the runs made just now
 
     @contextmanager
     def claimed(self) -> Iterator[None]:
@@ -63,6 +64,7 @@ class Store:
         path = self.folder / f"{words}_seed{job.seed}_{finished.device}_{job.fingerprint}.h5"
         self._note(path, finished.measures)
         finished.path.replace(path)
+        self.warnings.update(finished.warnings)
         self.kept[job.fingerprint] = path, finished.measures
 
     def write(self, path: Path, text: str) -> None:

@@ -29,6 +29,7 @@ class Finished(NamedTuple):
     path: Path  # of the recording, on the machine that made it
     device: str
     measures: Measures
+    warnings: list[str]
 
 
 def simulate(
@@ -44,8 +45,9 @@ def simulate(
     with turn_on(device), located(job.label):
         simulation = Simulation(job.scene, device=device, start=job.start_s)
         simulation.run(path, until=job.until_s, progress=progress)
+        warnings = list(map(str, simulation.warnings))
         del simulation  # the next run needs the GPU's memory
-    return Finished(path, device, measure(path, threshold))
+    return Finished(path, device, measure(path, threshold), warnings)
 
 
 def start_device(device: str) -> str:

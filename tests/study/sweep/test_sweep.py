@@ -139,7 +139,9 @@ def test_names_stay_text_and_the_report_needs_no_network(hall, tmp_path):
     assert "<script" not in page
     assert "&lt;script&gt;" in page
     assert "anecdote" in page
-    assert {link[:11] for link in re.findall(r'(?:src|href)="(.*?)"', page)} == {"data:image/"}
+    links = re.findall(r'(?:src|href)="(.*?)"', page)
+    assert all(link.startswith(("data:", "#")) for link in links)
+    assert sum(link.startswith("data:image/png") for link in links) == 2  # a map each
     assert [row["option"] for row in table(tmp_path / "out")] == ["'=1+1", names[1]]
 
 
@@ -168,6 +170,8 @@ def test_values_are_read_as_set_reads_them():
         ("--seeds 100000000000", "limit"),
         ("--until 5h", "within the scene's hours"),
         ("--evacuate 5h", "outside the scene's hours"),
+        ("--evacuate 10s --from 20s", "between --from and --until"),
+        ("--each-exit-lost --lost-at 30s --until 20s", "when the runs have ended"),
         ("--lost-at 5s", "--each-exit-lost"),
         ("--threshold nan", "above zero"),
         ("--workers 0", "1 or more"),

@@ -133,7 +133,7 @@ def test_names_stay_text_and_the_report_needs_no_network(hall, tmp_path):
     names = ["=1+1", "<script>$\\oops{$</script>"]
     scenes = [load_scene(hall, overrides={"crowd.0.count": count}) for count in (20, 60)]
     options = list(map(Option, names, scenes))
-    results = run_sweep(options, tmp_path / "out", 1, until=3, threshold=1, workers=1)
+    results = run_sweep(options, tmp_path / "out", 1, until=3, threshold=0.3, workers=1)
     write_report(results, tmp_path / "report.html")
     page = (tmp_path / "report.html").read_text(encoding="utf-8")
     assert "<script" not in page

@@ -15,14 +15,33 @@ from crowdsim.recording import Recording
 # Numbers in a summary that describe the computation and not the crowd.
 _BOOKKEEPING = {
     "seed", "start_s", "end_s", "planned_end_s", "peak_on_site_s", "frames", "wall_s",
-    "agent_steps", "format", "start", "end", "planned_end", "versions",
+    "agent_steps", "format", "start", "end", "planned_end", "versions", "at_s", "mobility",
 }  # fmt: skip
+
+# The figures of which less is better: options are judged by these.
+HARMS = {
+    "person_minutes": "person-minutes at {:g}/m² or more",
+    "peak_density": "peak density (people/m²)",
+    "evacuation.t95_s": "time until 95% are out (s)",
+    "evacuation.t100_s": "time until all are out (s)",
+    "evacuation.zone_empty_s": "time until the zone is empty (s)",
+    "evacuation.remaining": "not out at the end",
+    "trapped": "trapped at the end",
+    "stuck": "stuck at the end",
+    "entry.mean_wait_s": "mean wait at the gates (s)",
+    "queues.mean_wait_s": "mean wait at stalls and toilets (s)",
+}
+_TITLES = HARMS | {
+    "evacuation.t50_s": "time until half are out (s)",
+    "on_site": "on site at the end",
+    "waiting_outside": "waiting outside at the end",
+}
 
 
 @dataclass(frozen=True)
 class Measures:
     threshold: float  # [people/m²]
-    figures: dict[str, float | None]  # None: the run has no such figure, as if it never cleared
+    figures: dict[str, float | None]  # None: a time that the run never reached
     crowded_cells: list[int]  # of the site's default grid: those whose peak reached the threshold
 
 
@@ -33,31 +52,19 @@ def measure(path: Path, threshold: float) -> Measures:
             "person_minutes": round(_person_minutes(recording, threshold), 3),
             "peak_density": round(float(peak.values.max()), 3),
             **dict(_headlines(summary)),
+            **_waits("entry", summary["entry"], "entered"),
+            **_waits("queues", summary["queues"], "served", "gave_up", "balked"),
         }
-        if summary["left"] and not recording.header.sets:  # with a programme, staying is no harm
-            figures["cleared_s"] = None if summary["on_site"] else summary["simulated_s"]
+    if not (summary["evacuation"] or {}).get("zone"):
+        figures.pop("evacuation.zone_empty_s", None)
     return Measures(threshold, figures, np.flatnonzero(_reaches(peak.values, threshold)).tolist())
 
 
-def is_harm(figure: str) -> bool:
-    """Whether less of this figure is better, so that options are judged by it."""
-    return figure in ("person_minutes", "peak_density", *TROUBLES) or (
-        figure.endswith("_s") and any(word in figure for word in ("evacuat", "clear", "wait"))
-    )
-
-
 def figure_title(figure: str, threshold: float) -> str:
-    titles = {
-        "person_minutes": f"person-minutes at {threshold:g}/m² or more",
-        "peak_density": "peak density (people/m²)",
-        "cleared_s": "time until all have left (s)",
-        "stuck": "stuck at the end",
-        "trapped": "trapped at the end",
-        "on_site": "on site at the end",
-        "waiting_outside": "waiting outside at the end",
-    }
+    if figure in _TITLES:
+        return _TITLES[figure].format(threshold)
     words = f"{figure[:-2]} (s)" if figure.endswith("_s") else figure
-    return titles.get(figure, words.replace("_", " ").replace(".", ": "))
+    return words.replace("_", " ").replace(".", ": ")
 
 
 def _reaches(density: np.ndarray, threshold: float) -> np.ndarray:
@@ -85,3 +92,15 @@ def _headlines(summary: dict[str, Any], prefix: str = "") -> Iterator[tuple[str,
             yield prefix + key, len(value)
         elif isinstance(value, int | float) or (value is None and key.endswith("_s")):
             yield prefix + key, value
+
+
+def _waits(name: str, places: list[dict[str, Any]], *counts: str) -> dict[str, float]:
+    """Over all places. The first of `counts` is the people whose waits are known."""
+    if not (timed := [place for place in places if place["mean_wait_s"] is not None]):
+        return {}
+    mean = np.average([p["mean_wait_s"] for p in timed], weights=[p[counts[0]] for p in timed])
+    return {
+        f"{name}.mean_wait_s": round(float(mean), 1),
+        f"{name}.longest_wait_s": max(place["longest_wait_s"] for place in timed),
+        **{f"{name}.{count}": sum(place[count] for place in places) for count in counts[1:]},
+    }

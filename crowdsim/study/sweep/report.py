@@ -96,8 +96,8 @@ def _spread_chart(results: Results, figure: str) -> str:
         below = np.full(len(values), row + 0.18)
         axes.plot(values, below, "o", ms=4, color=charts.COLOURS[0], alpha=0.55)
         if (mean := results.mean(name, figure)) is None:
-            where = axes.get_yaxis_transform()
-            axes.text(0.99, row - 0.05, "not always reached", ha="right", size=8, transform=where)
+            where, why = axes.get_yaxis_transform(), tables.mean_text(results, name, figure)
+            axes.text(0.99, row - 0.05, why, ha="right", size=8, transform=where)
             continue
         axes.plot(mean.mean, row - 0.12, "D", ms=5, color=legend.INK)
         if mean.low is not None and mean.high is not None:

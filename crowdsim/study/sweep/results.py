@@ -9,7 +9,7 @@ import numpy as np
 
 from crowdsim.analysis.grid import Grid
 from crowdsim.recording import Recording, SiteMap
-from crowdsim.study.sweep.figures import Measures, is_harm
+from crowdsim.study.sweep.figures import HARMS, Measures
 from crowdsim.study.sweep.intervals import LEAST_SEEDS, Estimate, estimate
 from crowdsim.study.sweep.options import Option
 
@@ -62,6 +62,10 @@ class Results:
         """By seed."""
         return [run.measures.figures.get(figure) for run in self.runs_of(option)]
 
+    def applies(self, option: str, figure: str) -> bool:
+        """False if some run has no use for the figure, as when nobody queued."""
+        return all(figure in run.measures.figures for run in self.runs_of(option))
+
     def mean(self, option: str, figure: str) -> Estimate | None:
         """None unless every run has the figure: those that never cleared cannot be left out."""
         if (values := self._complete(option, figure)) is None:
@@ -93,7 +97,7 @@ class Results:
 
     @cached_property
     def harms(self) -> list[str]:
-        return [figure for figure in self.figures if is_harm(figure)]
+        return [figure for figure in HARMS if figure in self.figures]
 
     def chance_map(self, option: str) -> ChanceMap:
         runs = self.runs_of(option)
@@ -108,6 +112,8 @@ class Results:
         baseline = self.options[0].name
         differences, unfinished, finished = {}, [], []
         for figure in self.harms:
+            if not (self.applies(option, figure) and self.applies(baseline, figure)):
+                continue
             if found := self.difference(option, figure, comparisons=self.comparison_count):
                 differences[figure] = found
             elif self._complete(baseline, figure):

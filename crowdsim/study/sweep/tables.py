@@ -63,6 +63,8 @@ def with_interval(found: Estimate, signed: bool = False) -> str:
 def mean_text(results: Results, option: str, figure: str) -> str:
     if found := results.mean(option, figure):
         return with_interval(found)
+    if not results.applies(option, figure):
+        return "does not apply"
     return f"not reached in {results.values(option, figure).count(None)} of {len(results.seeds)}"
 
 

@@ -97,8 +97,20 @@ def test_each_exit_lost_in_turn_sends_everyone_to_the_other(hall, tmp_path):
         with Recording(results.runs_of(option.name)[0].recording) as recording:
             events, names = recording.table("events"), recording.header.site.place_names()
         assert {names[place] for place in events["place"][events["kind"] == "left"]} == exits
-    assert results.difference("without west", "cleared_s").least > 5
+    assert results.difference("without west", "evacuation.t100_s").least > 5
     assert [row["lost"] for row in table(tmp_path / "out")][::3] == ["", "east", "west"]
+
+
+def test_an_evacuation_loses_each_exit_as_it_begins(hall, tmp_path):
+    idle = ["--set", "crowd.0.go_to=stay", "--set", "duration=10min", "--set", "crowd.0.count=30"]
+    how = ["--each-exit-lost", "--evacuate", "10s", "--seeds", 1, "--workers", 1]
+    command(hall, "-o", tmp_path / "out", *idle, *how)
+    rows = table(tmp_path / "out")
+    assert [(r["evacuation.people"], r["evacuation.remaining"]) for r in rows] == [("30", "0")] * 3
+    with Recording(tmp_path / "out" / rows[1]["recording"]) as recording:
+        events, names = recording.table("events"), recording.header.site.place_names()
+    assert events["time"][events["kind"] == "closed"].tolist() == [10]
+    assert {names[place] for place in events["place"][events["kind"] == "left"]} == {"west"}
 
 
 def test_losing_the_only_gate_does_not_pass_for_an_improvement(sketch, tmp_path):

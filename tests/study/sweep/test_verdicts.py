@@ -42,7 +42,7 @@ def test_twelve_equal_options_seldom_give_any_verdict():
     assert false_alarms <= 16  # 5% is 10; without widening there would be over 100
 
 
-BASE = {"person_minutes": [50, 60, 70], "cleared_s": [90, 91, 92], "entered": [100] * 3}
+BASE = {"person_minutes": [50, 60, 70], "evacuation.t100_s": [90, 91, 92], "entered": [100] * 3}
 GAIN = {"person_minutes": [10, 21, 29]}
 
 
@@ -52,10 +52,10 @@ GAIN = {"person_minutes": [10, 21, 29]}
         ({}, "identical"),
         ({"person_minutes": [55, 50, 72]}, "no clear difference"),
         (GAIN, "better"),
-        ({"cleared_s": [120, 122, 121]}, "worse"),
-        ({"cleared_s": [None] * 3}, "worse"),
-        (GAIN | {"cleared_s": [120, 122, 121]}, "mixed"),
-        (GAIN | {"cleared_s": [80, None, 80]}, "mixed"),
+        ({"evacuation.t100_s": [120, 122, 121]}, "worse"),
+        ({"evacuation.t100_s": [None] * 3}, "worse"),
+        (GAIN | {"evacuation.t100_s": [120, 122, 121]}, "mixed"),
+        (GAIN | {"evacuation.t100_s": [80, None, 80]}, "mixed"),
         (GAIN | {"entered": [50] * 3}, "mixed"),
     ],
 )
@@ -64,7 +64,11 @@ def test_verdicts(change, verdict):
 
 
 def test_a_run_that_never_cleared_is_not_dropped_from_a_mean():
-    assert results({"cleared_s": [80, None, 80]}).mean("0", "cleared_s") is None
+    assert results({"evacuation.t100_s": [80, None, 80]}).mean("0", "evacuation.t100_s") is None
+
+
+def test_a_figure_that_does_not_apply_to_an_option_is_not_held_against_it():
+    assert results(BASE, GAIN).comparisons[0].verdict == "better"
 
 
 def test_one_seed_gives_no_interval_and_no_verdict():

@@ -118,9 +118,14 @@ def _check(stat: str, threshold: float, sampling: Sampling) -> None:
         raise InputError(f"--stat {stat}: choose from {', '.join(STATS)}")
     if not 0 < threshold < math.inf:
         raise InputError(f"--threshold {threshold:g}: give a density above zero, in people/m²")
-    if stat == "exposure" and len(sampling.frames) == 1:
-        raise InputError("exposure needs a stretch of time, and this is a single frame")
-    if stat in ("fruin", "speed", "flow", "pressure") and len(sampling.recording) == 1:
+    if stat in ("exposure", "pressure") and len(sampling.frames) == 1:
+        raise InputError(f"{stat} needs a stretch of time, and this is a single frame")
+    if stat == "pressure" and sampling.interval_s > PEAK_SPELL_S / 4:
+        raise InputError(
+            f"pressure needs a frame every {PEAK_SPELL_S / 4:g} s or more often, and this "
+            f"recording has one every {sampling.interval_s:g} s: lower [record] interval"
+        )
+    if stat in ("fruin", "speed", "flow") and len(sampling.recording) == 1:
         raise InputError(f"{stat} needs people's speeds, and the recording has a single frame")
 
 
@@ -145,7 +150,7 @@ class _Survey:
             "fruin": self._levels,
             "speed": self._speed,
             "flow": lambda: self._worst(FLOW_SPELL_S, _speeds, _flow),
-            "pressure": lambda: self._worst(PEAK_SPELL_S, _moments, _pressure),
+            "pressure": self._pressure,
         }
         return replace(methods[stat](), stat=stat)
 
@@ -195,6 +200,35 @@ class _Survey:
         walking = self._worst_tile((peak > 0) & ~standing) > 0
         values = np.floor(result.values)
         return replace(result, values=values, standing=(values > 0) & ~walking)
+
+    def _pressure(self) -> DensityMap:
+        """Density × the variance in time of the local mean velocity (Helbing and others, 2007)."""
+        edges, spell_s = self._spell_edges(PEAK_SPELL_S)
+
+        def pressures() -> Iterator[Spell]:
+            stream = self._sampling.read(True, self._progress)
+            for length in np.diff(edges).tolist():
+                samples = list(itertools.islice(stream, length))
+                tile, sums = self._measure(samples, None)
+                dense = np.flatnonzero(sums[:, 0] >= PRESSED * length * (1 - 1e-6))
+                yield tile[dense], sums[dense, 0] / length * self._variance(samples, tile[dense])
+
+        return self._peak_map(*self._peak(edges, pressures()), spell_s)
+
+    def _variance(self, samples: list[Sample], tiles: np.ndarray) -> np.ndarray:
+        """Of the mean velocity on these tiles. A sample counts by the people that it has there."""
+        if not len(tiles):
+            return np.empty(0)
+        rows = []
+        for sample in samples:
+            near, sums = self._measure([sample], _components)
+            everywhere = np.zeros((len(self._tiles), 3), np.float32)
+            everywhere[near] = sums[:, 1:]
+            rows.append(everywhere[tiles])
+        heads, momentum = np.split(np.array(rows, float), [1], axis=2)
+        strays = _ratio(momentum, heads, 0) - _ratio(momentum.sum(axis=0), heads.sum(axis=0), 0)
+        variance = _ratio((heads * strays**2).sum(axis=0), heads.sum(axis=0), 0).sum(axis=1)
+        return variance * (variance > 1e-8)  # less is rounding
 
     def _spell_edges(self, wanted_s: float) -> tuple[np.ndarray, float]:
         sampling = self._sampling
@@ -261,25 +295,14 @@ def _speeds(velocity: np.ndarray) -> list[np.ndarray]:
     return [np.hypot(*velocity.T)]
 
 
-def _moments(velocity: np.ndarray) -> list[np.ndarray]:
-    east, north = velocity.T
-    return [east, north, east**2 + north**2]
+def _components(velocity: np.ndarray) -> list[np.ndarray]:
+    return list(velocity.T)
 
 
 def _flow(sums: np.ndarray) -> np.ndarray:
     """Density × mean speed, whatever the direction [people/m/min]."""
     density, timed, speeds = sums.T
     return 60 * density * _ratio(speeds, timed, 0)
-
-
-def _pressure(sums: np.ndarray) -> np.ndarray:
-    """Density × the variance of velocity (Helbing, Johansson and Al-Abideen, 2007) [1/s²]."""
-    pressure, dense = np.zeros(len(sums), np.float32), np.flatnonzero(sums[:, 0] >= PRESSED)
-    density, timed, *moments = sums[dense].T
-    east, north, squares = (_ratio(moment, timed, 0) for moment in moments)
-    variance = squares - east**2 - north**2
-    pressure[dense] = density * variance * (variance > 1e-5 * squares)  # less is rounding
-    return pressure
 
 
 def _ratio(above: np.ndarray, below: np.ndarray, otherwise: float) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 import numpy as np
 import shapely
+from shapely.geometry.base import BaseGeometry
 
 from crowdsim.analysis.grid import Grid
 from crowdsim.recording import SiteMap
@@ -22,13 +23,12 @@ def levels(density: np.ndarray, standing: np.ndarray) -> np.ndarray:
 
 def standing_ground(site: SiteMap, grid: Grid, cells: np.ndarray, speed: np.ndarray) -> np.ndarray:
     """Which of these cells are for standing, given the mean speed of the people on each."""
-    ways = shapely.union_all(
-        [
-            shape.geometry if shape.kind == "path" else shape.geometry.buffer(APPROACH)
-            for shape in site.shapes
-            if shape.kind in ("path", "gate", "exit", "door")
-        ]
-    )
+
+    def of_kind(*kinds: str) -> BaseGeometry:
+        return shapely.union_all([shape.geometry for shape in site.shapes if shape.kind in kinds])
+
+    doorways = of_kind("door").buffer(APPROACH) - of_kind("tent")  # an audience fills its tent
+    ways = shapely.union_all([of_kind("path"), of_kind("gate", "exit").buffer(APPROACH), doorways])
     standing = speed < STANDING_SPEED
     row, column = np.divmod(cells[standing], grid.columns)
     standing[standing] = ~shapely.intersects_xy(ways, grid.x[column], grid.y[row])

@@ -25,11 +25,14 @@ def play(
         float | None, Option(help="Times life. A video's default makes it 20 s at most.")
     ] = None,
     colour: Annotated[
-        str, Option("--colour", "--color", help="Colour people by density, speed or group.")
+        str, Option("--colour", "--color", help="By density, goal, emotion, need, group or speed.")
     ] = "density",
     follow: Annotated[
-        int | None, Option(metavar="ID", help="Keep the camera on one visitor.")
+        int | None,
+        Option(metavar="ID", help="Keep the camera on one visitor, and show their thoughts."),
     ] = None,
+    overlay: Annotated[bool, Option("--overlay", help="Draw density on the ground.")] = False,
+    trails: Annotated[bool, Option("--trails", help="Draw the last 20 s of tracks.")] = False,
 ) -> None:
     """Watch a recording in 3D, or make a screenshot or a video of it."""
     from crowdsim.analysis.output import check_output
@@ -37,21 +40,31 @@ def play(
     from crowdsim.recording import Recording
     from crowdsim.view import film
     from crowdsim.view.progress import progress_bar
-    from crowdsim.view.window import open_window
+    from crowdsim.view.window import open_window, wait_for_frames
 
     if video and at is not None and not screenshot:
         raise InputError("--at is one moment; a video takes --from and --until")
     if video:
         check_output(video, film.VIDEO_SUFFIXES)
-    look: dict[str, Any] = {"colour": colour, "follow": follow}
+    look: dict[str, Any] = {
+        "colour": colour,
+        "follow": follow,
+        "overlay": overlay,
+        "trails": trails,
+    }
     with Recording(recording) as run:
+        wait_for_frames(run)
         start_s, end_s = film.shown_window(run, *run.window(start, until), follow)
         at_s = None if at is None else run.time(at)
         if screenshot:
             at_s = busiest_time(run, start_s, end_s) if at_s is None else at_s
             shown = film.save_screenshot(run, screenshot, at_s, **look)
             typer.echo(f"Wrote {screenshot}, at {run.header.clock.label(shown)}")
-        motion: dict[str, Any] = look | {"start_s": start_s, "end_s": end_s, "speed": speed}
+        motion: dict[str, Any] = look | {
+            "start_s": None if start is None else start_s,
+            "end_s": None if until is None else end_s,
+            "speed": speed,
+        }
         if video:
             with progress_bar("Drawing") as progress:
                 length = film.save_video(run, video, progress=progress, **motion)

@@ -59,8 +59,9 @@ def decode(before: Snapshot, block: memoryview) -> Snapshot:
     far = np.flatnonzero((planes[2] | planes[3]) != 0)  # few, but for newcomers
     words[far] = np.ascontiguousarray(planes[:, far].T).view("<u4").ravel()
     gone_count, come_count = words[:2].tolist()
-    gone, come, zigzag = np.split(words[2:], [gone_count, gone_count + come_count])
+    zigzag = words[2 + gone_count + come_count :]
     if gone_count or come_count:
+        gone, come = words[2:][:gone_count], words[2 + gone_count :][:come_count]
         before = _turn_over(before, gone.cumsum(dtype=np.int32), come.cumsum(dtype=np.int32))
     moves = ((zigzag >> 1) ^ -(zigzag & 1)).view(np.int32)
     return Snapshot(before.ids, before.cm + moves.reshape(-1, 2))

@@ -95,6 +95,13 @@ class Recording:
         return Status(self._counts["status"]).name.lower()
 
     @property
+    def replaced(self) -> bool:
+        """Whether another file has taken this one's name, as when a run is resumed."""
+        with self._reading():
+            own = os.fstat(self._file.id.get_vfd_handle())
+        return self.path.exists() and not os.path.samestat(own, self.path.stat())
+
+    @property
     def totals(self) -> Totals:
         """The counts as of the last frame."""
         if not len(self):

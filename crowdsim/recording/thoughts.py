@@ -14,7 +14,7 @@ REMEMBERED = 6  # answers, from which later ones go on
 
 class _Answer(NamedTuple):
     time: float
-    count: int  # of the table's rows when it was given
+    settled: float  # up to which no more rows could have come, if the recording is growing
     known: np.ndarray  # (people,) bool, by id: whose row is certain to be their latest
     rows: np.ndarray  # (people,) as stored; a time of -inf stands for no thought yet
 
@@ -32,7 +32,6 @@ class Thoughts:
         """A row of `thoughts` for each id. With none so far, its time is NaN and its words -1."""
         recording = self._recording
         ids = np.asarray(ids, np.intp)
-        count = recording.count("thoughts")
         rows = self._blank(ids.max(initial=-1) + 1)
         times = np.full(len(rows), -np.inf)
         wanted = np.zeros(len(rows), bool)
@@ -41,13 +40,14 @@ class Thoughts:
         since = self._first_times(len(rows))
         wanted &= since <= time
 
-        earlier = self._answer_before(time, count)
+        before = [answer for answer in self._answers if answer.time <= time]
+        earlier = max(before, key=lambda answer: answer.time, default=None)
         if earlier is not None:
             size = min(len(earlier.rows), len(rows))
             reused = np.flatnonzero(wanted[:size] & earlier.known[:size])
             _items(rows)[reused] = _items(earlier.rows)[reused]
             times[reused] = earlier.rows["time"][reused]
-            since[reused] = earlier.time
+            since[reused] = earlier.settled
         # Somebody is found once no earlier block can hold a later thought of theirs.
         for first in reversed(recording.blocks("thoughts", -np.inf, time)):
             if not wanted.any():
@@ -60,7 +60,8 @@ class Thoughts:
             at = at[np.diff(who[at], append=-1) != 0]
             _items(rows)[who[at]], times[who[at]] = _items(block)[at], when[at]
             wanted &= np.maximum(times, since) <= when[0] + DISORDER_S
-        self._answers.append(_Answer(time, count, known, rows))
+        settled = min(time, recording.times.max(initial=-np.inf))
+        self._answers.append(_Answer(time, settled, known, rows))
         found = unpack_rows("thoughts", _items(rows)[ids].view(rows.dtype))
         found["person"] = ids
         found["time"][np.isinf(found["time"])] = np.nan
@@ -86,11 +87,6 @@ class Thoughts:
             self._first[entered["person"]] = entered["time"] - DISORDER_S
             self._first[visitors["id"][visitors["temperament"] < 0]] = np.inf
         return np.append(self._first, np.full(people, np.inf))[:people]
-
-    def _answer_before(self, time: float, count: int) -> _Answer | None:
-        """The latest earlier answer that the recording's growth cannot have changed."""
-        usable = [a for a in self._answers if a.time <= time and a.count == count]
-        return max(usable, key=lambda answer: answer.time, default=None)
 
 
 def _items(rows: np.ndarray) -> np.ndarray:

@@ -1,6 +1,7 @@
 """The words on a playback: a side panel with clock, programme and key, and the places' names."""
 
 import textwrap
+from dataclasses import dataclass
 from pathlib import Path
 
 import matplotlib
@@ -10,12 +11,14 @@ from vtkmodules.vtkRenderingCore import vtkRenderer, vtkTextActor, vtkTextRender
 
 from crowdsim.recording import Header, SiteMap
 from crowdsim.view import legend
-from crowdsim.view.colouring import Colouring
+from crowdsim.view.colouring import Key
 
 PANEL_SHARE = 0.21  # of the picture's width
 _MARGIN = 14  # [px]
 _MOST_NAMES, _MOST_CANDIDATES = 36, 500
 _FONTS = Path(matplotlib.get_data_path(), "fonts", "ttf")  # far more alphabets than VTK's own
+
+_Style = tuple[int, str, bool]  # size, colour, bold
 
 
 def add_text(
@@ -35,19 +38,16 @@ def add_text(
     return actor
 
 
-def now_playing(header: Header, time: float) -> list[tuple[str, str]]:
-    """Place and act for each set under way, stages first. Then what idle stages have next."""
-    stages = {shape.name for shape in header.site.shapes if shape.kind == "stage"}
-    playing = {(s.stage, s.act) for s in header.sets if s.start_s <= time < s.end_s}
-    lines = sorted(playing, key=lambda line: (line[0] not in stages, line))
-    idle = stages - {stage for stage, _ in lines}
-    for coming in sorted((s for s in header.sets if s.start_s > time), key=lambda s: s.start_s):
-        if coming.stage in idle:
-            idle.remove(coming.stage)
-            start = header.clock.label(coming.start_s)
-            start = start if header.clock.start is None else start.removesuffix(":00")
-            lines.append((coming.stage, f"next, at {start}: {coming.act}"))
-    return lines
+@dataclass(frozen=True)
+class Page:
+    """What the panel says."""
+
+    status: list[str]
+    warnings: list[str]
+    visitor: str  # a heading, or empty
+    card: list[tuple[str, str]]  # headings and texts about that visitor
+    playing: list[tuple[str, str]]
+    keys: list[Key]
 
 
 class Panel:
@@ -60,48 +60,48 @@ class Panel:
         self._renderer.InteractiveOff()
         assert window.render_window is not None
         window.render_window.AddRenderer(self._renderer)
-        self._actors: dict[tuple[int, str, bool], list[vtkTextActor]] = {}
-        self._used: list[vtkTextActor] = []
+        self._spare: dict[_Style, list[vtkTextActor]] = {}
+        self._used: list[tuple[_Style, vtkTextActor]] = []
 
-    def write(
-        self,
-        header: Header,
-        time: float,
-        status: list[str],
-        warnings: list[str],
-        colouring: Colouring,
-    ) -> None:
+    def write(self, header: Header, time: float, page: Page) -> None:
         """Fill the panel. The programme gets whatever room the rest leaves."""
-        for actor in self._used:
-            actor.VisibilityOff()
-        self._used = []
+        self._waiting, self._used = self._used, []
         width, height = self._renderer.GetSize()
         letters = max(8, int((width - 2 * _MARGIN) / 7.3))
 
         y = self._line(height - _MARGIN, legend.shorten(header.name, letters), 13)
         y = self._line(y, header.clock.label(time), 34, bold=True)
-        if header.clock.start is not None:
-            status = [f"{header.clock.at(round(time)):%A %d %B}", *status]
-        for text in status:
+        day = [] if header.clock.start is None else [f"{header.clock.at(round(time)):%A %d %B}"]
+        for text in *day, *page.status:
             y = self._line(y, text, 13)
-        for warning in warnings:
-            for text in textwrap.wrap(warning, letters):
+        for warning in page.warnings:
+            for text in textwrap.wrap(warning, letters, max_lines=3):
                 y = self._line(y, text, 13, legend.WARNING)
 
-        key_top = _MARGIN + 19 * (len(colouring.key) + 1)
-        playing = now_playing(header, time)
-        room = int(y - key_top - 40) // 40
+        floor = _MARGIN + sum(19 * (len(key.lines) + 1) + 6 for key in page.keys)
+        if page.visitor:
+            y = self._line(y - 12, page.visitor, 13, legend.WARNING, bold=True)
+        for heading, words in page.card:
+            for text in textwrap.wrap(f"{heading}: {words}", letters, subsequent_indent="   "):
+                y = self._line(y, text, 13) if y > floor + 25 else y
+
+        room = int(y - floor - 40) // 40
         y -= 12
-        for stage, act in playing[: max(room, 0)]:
+        for stage, act in page.playing[: max(room, 0)]:
             y = self._line(y, legend.shorten(stage, int(letters * 0.88)), 13, bold=True)
             y = self._line(y, legend.shorten(act, letters), 13) - 2
-        if len(playing) > room > 0:
-            self._line(y, f"and {len(playing) - room} more", 13)
+        if len(page.playing) > room > 0:
+            self._line(y, f"and {len(page.playing) - room} more", 13)
 
-        y = self._line(key_top, colouring.title, 13, bold=True)
-        for words, colour in colouring.key:
-            self._line(y + 3, "■", 17, colour)
-            y = self._line(y, words, 13, indent=24)
+        y = floor
+        for key in page.keys:
+            y = self._line(y - 6, key.title, 13, bold=True)
+            for words, colour in key.lines:
+                self._line(y + 3, "■", 17, colour)
+                y = self._line(y, legend.shorten(words, letters - 3), 13, indent=24)
+        for style, actor in self._waiting:
+            actor.VisibilityOff()
+            self._spare.setdefault(style, []).append(actor)
 
     def _line(
         self,
@@ -114,14 +114,19 @@ class Panel:
         indent: int = 0,
     ) -> float:
         """Write a line, and return the top of the next."""
-        pool = self._actors.setdefault((size, colour, bold), [])
-        actor = next((actor for actor in pool if not actor.GetVisibility()), None)
-        if actor is None:
-            pool.append(actor := add_text(self._renderer, size, colour, bold=bold))
-        actor.SetInput(text)
+        style = (size, colour, bold)
+        # VTK draws a text's letters anew only if they change, so look for the same line first.
+        same = (line for line in self._waiting if line[0] == style and line[1].GetInput() == text)
+        if line := next(same, None):
+            self._waiting.remove(line)
+            actor = line[1]
+        else:
+            spare = self._spare.get(style)
+            actor = spare.pop() if spare else add_text(self._renderer, size, colour, bold=bold)
+            actor.SetInput(text)
         actor.SetPosition(_MARGIN + indent, round(top))
         actor.VisibilityOn()
-        self._used.append(actor)
+        self._used.append((style, actor))
         return top - size - 6
 
 

@@ -13,8 +13,8 @@ from crowdsim.analysis.density import Progress
 from crowdsim.analysis.output import check_output
 from crowdsim.analysis.timeline import busiest_time, stay
 from crowdsim.recording import InputError, Recording
-from crowdsim.view.colouring import colouring
 from crowdsim.view.graphics import require_gl
+from crowdsim.view.look import Look
 
 if TYPE_CHECKING:
     from crowdsim.view.playback import Playback
@@ -31,6 +31,8 @@ def save_screenshot(
     *,
     colour: str = "density",
     follow: int | None = None,
+    overlay: bool = False,
+    trails: bool = False,
 ) -> float:
     """Draw the frame nearest `at_s`, by default the busiest, and return its time."""
     path = check_output(path, SCREENSHOT_SUFFIXES)
@@ -38,7 +40,7 @@ def save_screenshot(
         at_s = busiest_time(recording, *shown_window(recording, follow=follow))
     start_s, _ = shown_window(recording, at_s, at_s, follow)
     time = recording.frame_at(start_s).time
-    with _off_screen(recording, colour, follow) as playback:
+    with _off_screen(recording, Look.following(follow, colour, overlay, trails)) as playback:
         imageio.imwrite(path, playback.picture(time))
     return time
 
@@ -52,6 +54,8 @@ def save_video(
     speed: float | None = None,
     colour: str = "density",
     follow: int | None = None,
+    overlay: bool = False,
+    trails: bool = False,
     progress: Progress | None = None,
 ) -> float:
     """Write an MP4 at `speed` times life, and return its length [s].
@@ -69,7 +73,7 @@ def save_video(
             f"is {LONGEST_VIDEO_S / 60:g}; raise the speed, or use --from and --until"
         )
     times = np.linspace(start_s, end_s, math.ceil(length * FRAME_RATE) + 1)
-    with _off_screen(recording, colour, follow) as playback:
+    with _off_screen(recording, Look.following(follow, colour, overlay, trails)) as playback:
         playback.status = [f"{speed:g}× speed"]
         path.touch()  # a refusal is plainer in Python's words than in FFmpeg's
         with imageio.get_writer(path.absolute(), fps=FRAME_RATE, quality=7) as video:
@@ -107,10 +111,9 @@ def check_speed(speed: float) -> float:
 
 
 @contextmanager
-def _off_screen(recording: Recording, colour: str, follow: int | None) -> Iterator["Playback"]:
-    colours = colouring(recording, colour)
+def _off_screen(recording: Recording, look: Look) -> Iterator["Playback"]:
     require_gl()
     from crowdsim.view.playback import Playback
 
-    with closing(Playback(recording, colours, follow, off_screen=True)) as playback:
+    with closing(Playback(recording, look, off_screen=True)) as playback:
         yield playback

@@ -57,11 +57,11 @@ def method_words(density: DensityMap) -> list[str]:
         method += f"; sampled every {density.sample_s:g} s"
     meaning = {
         "fruin": f"Standing ground is where people average under {fruin.STANDING_SPEED:g} m/s, "
-        f"except on paths and within {fruin.APPROACH:g} m of a gate, exit or door.",
+        f"except on paths and within {fruin.APPROACH:g} m of a way in or out.",
         "flow": "Density × speed, in any direction. The Green Guide's rate for level ground is 82.",
-        "pressure": f"Density × variance of velocity, over a radius of {density.square / 2:g} m "
-        f"and a window of {density.spell_s:g} s, where there are {PRESSED:g} people/m² or more. "
-        "Turbulence has been seen from 0.02/s².",
+        "pressure": "Density × variance of the local velocity, over a radius of "
+        f"{density.square / 2:g} m and a window of {density.spell_s:g} s, where there are "
+        f"{PRESSED:g} people/m² or more. Turbulence has been seen from 0.02/s².",
     }.get(density.stat)
     return [f"{method}.", *([meaning] if meaning else [])]
 

@@ -34,8 +34,8 @@ class People:
         self._actors[1].GetProperty().SetAmbient(0.7)  # shading must not pass for another band
         self._actors[1].GetProperty().SetDiffuse(0.35)
 
-    def draw(self, xy: np.ndarray, rgb: np.ndarray, pixels_per_metre: float) -> None:
-        """Show these people, in the form that suits the scale."""
+    def draw(self, xy: np.ndarray, rgb: np.ndarray, pixels_per_metre: float, small: bool) -> None:
+        """Show these people, in the form that suits the scale. `small` dots hide less ground."""
         close = pixels_per_metre >= _FIGURES_FROM
         dots, figures = self._actors
         dots.SetVisibility(len(xy) > 0 and not close)
@@ -47,4 +47,5 @@ class People:
         cloud = pv.PolyData(points)
         cloud.point_data.set_scalars(rgb, "rgb")
         (self._figures if close else self._dots).SetInputDataObject(cloud)
-        dots.GetProperty().SetPointSize(max(_LEAST_DOT, 2 + _SHOULDERS * pixels_per_metre))
+        size = _SHOULDERS * pixels_per_metre
+        dots.GetProperty().SetPointSize(max(1, size) if small else max(_LEAST_DOT, 2 + size))

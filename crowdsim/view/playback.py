@@ -9,27 +9,28 @@ import shapely
 from crowdsim.analysis.timeline import Timeline
 from crowdsim.recording import Recording
 from crowdsim.view import legend
-from crowdsim.view.captions import PANEL_SHARE, Names, Panel, add_text
-from crowdsim.view.colouring import Colouring
+from crowdsim.view.bulletin import Bulletin, Card
+from crowdsim.view.captions import PANEL_SHARE, Names, Page, Panel, add_text
+from crowdsim.view.colouring import colouring
+from crowdsim.view.layers import Hazards, Overlay, Trails
+from crowdsim.view.look import Look
 from crowdsim.view.people import People
 from crowdsim.view.scenery import add_scenery
 
 SIZE = (1600, 896)  # video codecs want multiples of 16 [px]
 _ELEVATION = math.radians(58)  # steep enough to see into tents and behind walls
 _AZIMUTH = math.radians(10)  # so that a wall from north to south is not seen edge-on
+_REACH = 14  # of a click [px]
 _FOLLOW_VIEW = 26.0  # height of the view when following somebody [m]
 
 
 class Playback:
     """The site, the crowd and the captions. The camera is orthographic, so one scale holds."""
 
-    def __init__(
-        self, recording: Recording, colouring: Colouring, follow: int | None, *, off_screen: bool
-    ) -> None:
-        self.colouring = colouring
+    def __init__(self, recording: Recording, look: Look, *, off_screen: bool) -> None:
+        self.look = look
         self.status: list[str] = []  # further lines under the clock
-        self._header, self._follow = recording.header, follow
-        self._timeline, self._caveats = Timeline(recording), legend.caveats(recording)
+        self._header, self._timeline = recording.header, Timeline(recording)
         site = recording.header.site
         self._origin = np.reshape(site.walkable.bounds, (2, 2)).mean(axis=0)  # VTK is float32
         self._outline = shapely.get_coordinates(legend.site_hull(site)) - self._origin
@@ -42,6 +43,8 @@ class Playback:
         self._renderer.SetViewport(PANEL_SHARE, 0, 1, 1)
         add_scenery(self.plotter, site, self._origin)
         self._people = People(self._renderer)
+        self._overlay, self._trails = Overlay(self._renderer), Trails(self._renderer)
+        self._hazards = Hazards(self._renderer)
         self._names = Names(self._renderer, site, self._origin)
         self._pointer = add_text(self._renderer, 26, legend.WARNING)
         self._pointer.GetTextProperty().SetJustificationToCentered()
@@ -51,7 +54,15 @@ class Playback:
 
         self._arranged_for: tuple[float, ...] = ()
         self.reset_camera()
-        self.seek(recording.times[0])
+        self.catch_up(recording)
+
+    def catch_up(self, recording: Recording) -> None:
+        """Take in a recording that has grown, or another of the same site. `seek` comes next."""
+        if recording is not self._timeline.recording:
+            self._timeline = Timeline(recording)
+            self._trails.forget()
+        self._bulletin, self.caveats = Bulletin(recording), legend.caveats(recording)
+        self._card: Card | None = None
 
     def reset_camera(self) -> None:
         """Look from the south at the whole site, or closely at whoever is followed."""
@@ -69,7 +80,7 @@ class Playback:
         camera.up = (0, 0, 1)
         width, height = self._renderer.GetSize()
         whole = 1.1 * max(across * height / width, deep * math.sin(_ELEVATION) + 3)
-        view = whole if self._follow is None else min(whole, _FOLLOW_VIEW)
+        view = min(whole, _FOLLOW_VIEW) if self.look.follow else whole
         camera.parallel_scale = view / 2
         self._renderer.camera_set = True
 
@@ -84,31 +95,59 @@ class Playback:
         camera.position, camera.focal_point = tuple(camera.position + move), tuple(focus + move)
         camera.parallel_scale /= factor
 
+    def visitor_at(self, pixel: tuple[int, int]) -> int | None:
+        """Whoever is drawn nearest to this pixel of the window, if anybody is near it."""
+        offset = np.subtract(pixel, self._renderer.GetOrigin())
+        xy = self.moment.xy - self._origin
+        # A dot is drawn at head height, and a figure from there down.
+        misses = np.min(
+            [np.hypot(*(self._pixels(xy, z) - offset).T) for z in (0.3, 1, 1.7)], axis=0
+        )
+        return int(self.moment.ids[misses.argmin()]) if (misses <= _REACH).any() else None
+
     def seek(self, time: float) -> None:
-        """Go to a time. `compose` then brings the picture up to date."""
-        self.moment = self._timeline.at(time)
-        self._rgb = self.colouring.rgb(self.moment)
+        """Go to a time, with the present look. `compose` then brings the picture up to date."""
+        look, timeline, origin = self.look, self._timeline, self._origin
+        if look.trails:
+            self._trails.recall(timeline, time, look.visitor)
+        self.moment = moment = timeline.at(time)
+        painted = colouring(look.colour)(timeline, moment)
+        self._rgb, self._keys = painted.rgb, [painted.key]
+        self._overlay.show(None)
+        self._trails.show(None)
+        if look.trails:
+            self._trails.draw(moment, self._rgb, origin)
+        if look.overlay:
+            self._overlay.draw(timeline, moment, origin)
+            self._keys.append(Overlay.key)
+            if look.colour == "density":  # they would vanish into the ground
+                self._rgb[:], self._keys = pv.Color(legend.INK).int_rgb, [Overlay.key]
+        self._hazards.draw(timeline, moment.time, origin)
 
     def compose(self) -> None:
         """Fit people and words to the moment, the camera and the size of the window."""
-        xy = self.moment.xy - self._origin
-        status = [f"{len(xy):,} on site", *self._track(xy), *self.status]
+        xy, time = self.moment.xy - self._origin, self.moment.time
+        visitor, card = self._track(xy)
         width, height = self._renderer.GetSize()
         scale = height / (2 * self._renderer.camera.parallel_scale)  # [px/m]
         pixels = self._pixels(xy)
         reach = np.abs(pixels - (width / 2, height / 2)) - 2 * scale
         seen = np.flatnonzero((reach[:, 0] < width / 2) & (reach[:, 1] < height / 2))
-        self._people.draw(xy.take(seen, axis=0), self._rgb.take(seen, axis=0), scale)
+        rgb = self._rgb.take(seen, axis=0)
+        self._people.draw(xy.take(seen, axis=0), rgb, scale, small=self.look.overlay)
         self._renderer.ResetCameraClippingRange()
 
         spots = self._pixels(self._names.spots)
         view = (width, height, *spots.round().flat)
         if view != self._arranged_for:
             # Names that dodged a moving crowd under a moving camera would flicker.
-            still = self._follow is None and not self._arranged_for
+            still = not self.look.follow and not self._arranged_for
             self._names.arrange(spots, pixels[seen[:: len(seen) // 2000 + 1] if still else []])
             self._arranged_for = view
-        self._panel.write(self._header, self.moment.time, status, self._caveats, self.colouring)
+        status = [f"{len(xy):,} on site", *self.status]
+        warnings = [*self._bulletin.notices(time), *self.caveats]
+        page = Page(status, warnings, visitor, card, self._bulletin.now_playing(time), self._keys)
+        self._panel.write(self._header, time, page)
 
     def picture(self, time: float) -> np.ndarray:
         """The view at a time, as (height, width, 3) bytes."""
@@ -120,17 +159,22 @@ class Playback:
     def close(self) -> None:
         self.plotter.close()
 
-    def _track(self, xy: np.ndarray) -> list[str]:
-        """Keep the camera and the pointer on whoever is followed, and say how they are."""
-        slots = np.flatnonzero(self.moment.ids == (-1 if self._follow is None else self._follow))
+    def _track(self, xy: np.ndarray) -> tuple[str, list[tuple[str, str]]]:
+        """Keep the pointer, and perhaps the camera, on the chosen visitor, and say how they are."""
+        visitor = self.look.visitor
+        slots = np.flatnonzero(self.moment.ids == (-1 if visitor is None else visitor))
         self._pointer.SetVisibility(len(slots) > 0)
-        if not len(slots):
-            return [] if self._follow is None else [f"visitor {self._follow} is not on site"]
+        if visitor is None or not len(slots):
+            return "" if visitor is None else f"Visitor {visitor} is not on site", []
         camera, spot = self._renderer.camera, xy[slots[0]]
-        move = np.array([*spot, 0]) - camera.focal_point
-        camera.position, camera.focal_point = tuple(camera.position + move), (*spot, 0)
+        if self.look.follow:
+            move = np.array([*spot, 0]) - camera.focal_point
+            camera.position, camera.focal_point = tuple(camera.position + move), (*spot, 0)
         self._pointer.SetPosition(*self._pixels(spot[None], z=1.9)[0])
-        return [f"following visitor {self._follow}"]
+        if self._card is None or self._card.visitor != visitor:
+            self._card = Card(self._timeline.recording, visitor)
+        heading = f"Following visitor {visitor}" if self.look.follow else f"Visitor {visitor}"
+        return heading, self._card.lines(self.moment.time)
 
     def _pixels(self, xy: np.ndarray, z: float = 0.0) -> np.ndarray:
         """Where points fall in the view, from its bottom left corner."""

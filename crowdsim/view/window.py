@@ -1,23 +1,29 @@
 """The playback window and its controls."""
 
+import math
 import time
+from contextlib import ExitStack, suppress
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from crowdsim.recording import Recording
-from crowdsim.view.colouring import COLOURINGS, colouring
+from crowdsim.recording import InputError, Recording
+from crowdsim.view.colouring import COLOURINGS
 from crowdsim.view.film import check_speed, shown_window
 from crowdsim.view.graphics import require_display
+from crowdsim.view.look import Look
+from crowdsim.view.transport import SPEEDS, Transport
 
 if TYPE_CHECKING:
     from crowdsim.view.playback import Playback
 
-SPEEDS = (0.1, 0.25, 0.5, 1, 2, 5, 10, 30, 60, 120, 300, 600, 1800)
 _TICK_MS = 25
+_POLL_S = 0.5  # between looks at a recording that is still open
+_QUIET_S = 30.0  # unchanged for longer, such a recording opens at its start: its run may be dead
 _ZOOM = 1.25  # for each click of the wheel
-_SKIP_S = 5.0  # of viewing, at the present speed
+_CLICK = 4  # a pointer that moves further is dragged [px]
 _HELP = (
-    "Space pause   ↑ ↓ speed   ← → skip   C colours   R whole view   Q quit   "
-    "drag turns, Shift-drag moves, wheel zooms"
+    "Space pause   ↑ ↓ speed   ← → skip   End newest   C colours   D density   T trails   "
+    "click a visitor, F follows   R whole view   Q quit   drag turns, Shift-drag moves, wheel zooms"
 )
 
 
@@ -30,68 +36,64 @@ def open_window(
     speed: float | None = None,
     colour: str = "density",
     follow: int | None = None,
+    overlay: bool = False,
+    trails: bool = False,
 ) -> None:
-    """Play until the user closes the window. Given `at_s`, it opens paused there."""
-    start_s, end_s = shown_window(recording, start_s, end_s, follow)
+    """Play until the user closes the window. Given `at_s`, it opens paused there.
+
+    Without `end_s`, it follows the growth of a recording that is still being written.
+    """
+    look = Look.following(follow, colour, overlay, trails)
+    first_s, last_s = shown_window(recording, start_s, end_s, follow)
+    open_ended = end_s is None and last_s == recording.times[-1] and not recording.complete
     if speed is None:  # through in five minutes or so; one person is followed at their own pace
-        wanted = (end_s - start_s) / 300 if follow is None else 1
+        wanted = (last_s - first_s) / 300 if follow is None else 1
         speed = max((step for step in SPEEDS if 1 <= step <= wanted), default=1)
-    transport = Transport(start_s, end_s, check_speed(speed))
+    transport = Transport(first_s, last_s, check_speed(speed))
+    transport.growing = open_ended and _being_written(recording)
     if at_s is not None:
         transport.go_to(at_s)
         transport.paused = True
-    colours = colouring(recording, colour)
+    elif transport.growing and start_s is None:
+        transport.go_to_end()
     require_display()
     from crowdsim.view.playback import Playback
 
-    playback = Playback(recording, colours, follow, off_screen=False)
-    _Controls(playback, recording, transport, colour).run()
+    playback = Playback(recording, look, off_screen=False)
+    with ExitStack() as successors:
+        _Controls(playback, recording, transport, successors if open_ended else None).run()
 
 
-class Transport:
-    """Where the playback is, and how fast it goes."""
+def wait_for_frames(recording: Recording) -> None:
+    """Return once a run that has only just begun has stored its first frames, or seems dead."""
+    while not len(recording) and _being_written(recording):
+        time.sleep(_POLL_S)
+        recording.refresh()
 
-    def __init__(self, start_s: float, end_s: float, speed: float) -> None:
-        self.start_s, self.end_s, self.speed = start_s, end_s, speed
-        self.time, self.paused = start_s, False
 
-    def advance(self, wall_s: float) -> None:
-        """Let this much real time pass. It pauses at the end."""
-        if not self.paused:
-            self.go_to(self.time + wall_s * self.speed)
-            self.paused = self.time == self.end_s
-
-    def go_to(self, time: float) -> None:
-        self.time = min(max(time, self.start_s), self.end_s)
-
-    def skip(self, direction: int) -> None:
-        self.go_to(self.time + direction * _SKIP_S * self.speed)
-
-    def toggle(self) -> None:
-        """Pause or play; from the end, play again."""
-        if self.paused and self.time == self.end_s:
-            self.time = self.start_s
-        self.paused = not self.paused
-
-    def faster(self) -> None:
-        self.speed = min((step for step in SPEEDS if step > self.speed), default=self.speed)
-
-    def slower(self) -> None:
-        self.speed = max((step for step in SPEEDS if step < self.speed), default=self.speed)
+def _being_written(recording: Recording) -> bool:
+    return recording.status == "open" and time.time() - recording.path.stat().st_mtime < _QUIET_S
 
 
 class _Controls:
-    """Wires keys, slider and timer to a transport."""
+    """Wires keys, mouse, slider and timer to a transport and a look.
+
+    Given `successors`, it watches the recording's file, and keeps there any that take its place.
+    """
 
     def __init__(
-        self, playback: "Playback", recording: Recording, transport: Transport, colour: str
+        self,
+        playback: "Playback",
+        recording: Recording,
+        transport: Transport,
+        successors: ExitStack | None,
     ) -> None:
         self._playback, self._recording, self._transport = playback, recording, transport
-        self._colour = colour
-        self._colourings = {colour: playback.colouring}
+        self._successors = successors
         self._dragging = False
+        self._pressed = (0, 0)
         self._drawn: tuple[Any, ...] = ()
-        self._ticked = time.monotonic()
+        self._ticked = self._polled = time.monotonic()
         self._add_mouse()
         self._add_keys()
         self._slider = self._add_slider()
@@ -118,6 +120,18 @@ class _Controls:
         for event in "MouseWheelForwardEvent", "MouseWheelBackwardEvent":
             plotter.iren.add_observer(event, zoom)
 
+        def press(*_: Any) -> None:
+            self._pressed = plotter.iren.get_event_position()
+
+        def release(*_: Any) -> None:
+            pixel = plotter.iren.get_event_position()
+            if math.dist(pixel, self._pressed) <= _CLICK:
+                visitor = self._playback.visitor_at(pixel)
+                self._change(visitor=visitor, follow=self._look.follow and visitor is not None)
+
+        plotter.iren.add_observer("LeftButtonPressEvent", press)
+        plotter.iren.add_observer("LeftButtonReleaseEvent", release)
+
     def _add_keys(self) -> None:
         plotter: Any = self._playback.plotter
         transport = self._transport
@@ -130,6 +144,10 @@ class _Controls:
             "Left": lambda: transport.skip(-1),
             "Right": lambda: transport.skip(1),
             "c C": self._next_colouring,
+            "End": transport.go_to_end,
+            "d D": lambda: self._change(overlay=not self._look.overlay),
+            "t T": lambda: self._change(trails=not self._look.trails),
+            "f F": self._toggle_following,
             "r R": self._whole_view,
             "q Q Escape": lambda: plotter.iren.terminate_app(),
         }.items():
@@ -141,9 +159,9 @@ class _Controls:
 
         plotter: Any = self._playback.plotter
         transport = self._transport
-        hint = add_text(plotter.renderer, 12)
+        hint = add_text(plotter.renderer, 11)
         hint.SetInput(_HELP)
-        hint.SetPosition(70, 20)
+        hint.SetPosition(50, 20)
         widget = plotter.add_slider_widget(
             None, (transport.start_s, max(transport.end_s, transport.start_s + 1e-3)),
             value=transport.time, pointa=(0.04, 0.045), pointb=(0.96, 0.045), color="#2d66b0",
@@ -161,27 +179,59 @@ class _Controls:
             widget.AddObserver(event, drag)
         return slider
 
+    @property
+    def _look(self) -> Look:
+        return self._playback.look
+
+    def _change(self, **changes: Any) -> None:
+        self._playback.look = replace(self._look, **changes)
+
     def _next_colouring(self) -> None:
         names = list(COLOURINGS)
-        self._colour = names[(names.index(self._colour) + 1) % len(names)]
-        if self._colour not in self._colourings:
-            self._colourings[self._colour] = colouring(self._recording, self._colour)
-        self._playback.colouring = self._colourings[self._colour]
+        self._change(colour=names[(names.index(self._look.colour) + 1) % len(names)])
+
+    def _toggle_following(self) -> None:
+        self._change(follow=self._look.visitor is not None and not self._look.follow)
+        if self._look.follow:
+            self._playback.reset_camera()
 
     def _whole_view(self) -> None:
+        self._change(follow=False)
         self._playback.reset_camera()
         self._drawn = ()
 
+    def _poll(self, successors: ExitStack) -> None:
+        """Take in new frames, or the file that a resumed run has put in this one's place."""
+        recording = before = self._recording
+        known = len(recording), recording.status
+        if recording.replaced:
+            with suppress(InputError):  # not ready yet
+                successor = Recording(recording.path)
+                if len(successor) and successor.header.site == recording.header.site:
+                    successors.close()
+                    recording = self._recording = successors.enter_context(successor)
+                else:
+                    successor.close()
+        recording.refresh()
+        if recording is not before or known != (len(recording), recording.status):
+            self._transport.extend(float(recording.times[-1]), recording.status == "open")
+            self._slider.SetMaximumValue(max(recording.times[-1], self._transport.start_s + 1e-3))
+            self._playback.catch_up(recording)
+            self._drawn = (None,)
+
     def _tick(self) -> None:
         transport, now = self._transport, time.monotonic()
+        if self._successors is not None and now > self._polled + _POLL_S:
+            self._polled = now
+            self._poll(self._successors)
         if self._drawn and not self._dragging:
             transport.advance(now - self._ticked)
         self._ticked = now
-        state = (transport.time, transport.speed, transport.paused, self._colour)
+        state = (transport.time, transport.words, self._look)
         if state == self._drawn:
             return
         self._drawn = state
         self._slider.SetValue(transport.time)
-        self._playback.status = [f"{transport.speed:g}× speed" + ", paused" * transport.paused]
+        self._playback.status = [transport.words]
         self._playback.seek(transport.time)
         self._playback.plotter.render()

@@ -1,0 +1,116 @@
+"""What a playback says about a moment: the programme, recent events, and one visitor's mind."""
+
+import numpy as np
+
+from crowdsim.analysis.diary import Describer
+from crowdsim.analysis.programme import changed
+from crowdsim.recording import Recording
+from crowdsim.view.diary_text import aim, duration, mood
+
+NOTICE_S = 300.0  # how long an event stays in the panel
+_MOST_NOTICES = 3
+_FEELINGS_S, _MOST_FEELINGS = 600.0, 2
+_NOTICES = {
+    "opened": "{} opened",
+    "closed": "{} closed",
+    "rain": "rain",
+    "alarm": "alarm at {}",
+    "vehicle": "vehicle on {}",
+    "evacuate": "evacuation of {}",
+}
+
+
+class Bulletin:
+    """The programme and the day's events, as they were known at any time."""
+
+    def __init__(self, recording: Recording) -> None:
+        self._recording, self._header = recording, recording.header
+        events = recording.table("events", kind=[*_NOTICES, "cancelled", "delayed"])
+        events = events[np.argsort(events["time"], kind="stable")]
+        of_sets = np.isin(events["kind"], ["cancelled", "delayed"])
+        self._changes, self._events = events[of_sets], events[~of_sets]
+        self._places = [*self._header.site.place_names(), "the site"]
+        self._stages = {shape.name for shape in self._header.site.shapes if shape.kind == "stage"}
+
+    def now_playing(self, time: float) -> list[tuple[str, str]]:
+        """Place and act for each set under way, stages first. Then why other stages are idle."""
+        sets = changed(self._recording, self._changes[self._changes["time"] <= time])
+        sets.sort(key=lambda s: s.start_s)
+        playing = {
+            (s.stage, s.act + (f" ({duration(s.delay_s)} late)" if s.delay_s else ""))
+            for s in sets
+            if s.start_s <= time < s.end_s
+        }
+        lines = sorted(playing, key=lambda line: (line[0] not in self._stages, line))
+        idle = self._stages - {stage for stage, _ in lines}
+        for s in sets:
+            off = s.cancelled_s is not None
+            if s.stage in idle and time < (s.billed_end_s + s.delay_s if off else s.start_s):
+                idle.remove(s.stage)
+                coming = f"{'delayed to' if s.delay_s else 'next, at'} {self._clock(s.start_s)}"
+                lines.append((s.stage, f"{'cancelled' if off else coming}: {s.act}"))
+        return lines
+
+    def notices(self, time: float) -> list[str]:
+        """The latest events that began in the last few minutes, or are still going on."""
+        events = self._events
+        lasts = np.fmax(events["seconds"], NOTICE_S)
+        recent = events[(events["time"] <= time) & (time < events["time"] + lasts)]
+        return [
+            f"{self._clock(when)} {_NOTICES[kind].format(self._places[place])}"
+            for when, kind, place in recent[-_MOST_NOTICES:][["time", "kind", "place"]].tolist()
+        ]
+
+    def _clock(self, time: float) -> str:
+        label = self._header.clock.label(time)
+        return label if self._header.clock.start is None else label.removesuffix(":00")
+
+
+class Card:
+    """One visitor's goal, plan and feelings. Their thoughts are read only around the time shown."""
+
+    def __init__(self, recording: Recording, visitor: int) -> None:
+        self.visitor = visitor
+        self._recording, self._describe = recording, Describer(recording)
+        (own,) = recording.table("visitors", id=visitor)
+        self._temperament = recording.words[own["temperament"]]
+        self._rows, self._good = recording.table("thoughts", np.inf), (np.inf, -np.inf)
+
+    def lines(self, time: float) -> list[tuple[str, str]]:
+        """Headings and what goes with them."""
+        if not self._temperament:
+            return [("Mind", "none; follows a script")]
+        if not self._good[0] <= time <= self._good[1]:
+            self._read(time)
+        past = self._rows[self._rows["time"] <= time + 1e-6]
+        lines = [("Temperament", self._temperament)]
+        if not len(past):
+            return lines
+        now = self._describe.thought(past[-1])
+        lines.append(("Goal", aim(now)))
+        if len(plans := np.flatnonzero(past["kind"] == "plan")):
+            plan, since = self._describe.thought(past[plans[-1]]), past[plans[-1] :]
+            steps = since["what"][since["kind"] == "step"]
+            lines += [("Why", plan.get("reason", "")), ("Plan", ", ".join(plan["plan"]))]
+            lines.append(("Now", self._recording.words[steps[-1]] if len(steps) else ""))
+        lines += [
+            ("Emotion", now.get("emotion", "none")),
+            ("Mood", mood(now) if "anger" in now else ""),
+        ]
+        felt = past[(past["kind"] == "feeling") & (past["time"] > time - _FEELINGS_S)]
+        for entry in map(self._describe.thought, felt[-_MOST_FEELINGS:]):
+            lines.append((f"Felt {entry.get('feeling', '')}", entry.get("reason", "")))
+        needs = ", ".join(f"{need} {level:.1f}" for need, level in now.get("needs", {}).items())
+        return [(heading, text) for heading, text in [*lines, ("Needs", needs)] if text]
+
+    def _read(self, time: float) -> None:
+        """From the last plan before this time, to a little after it."""
+        recording, back = self._recording, _FEELINGS_S
+        self._good = time, time + _FEELINGS_S
+        while True:
+            rows = recording.table("thoughts", time - back, self._good[1], person=self.visitor)
+            planned = ((rows["kind"] == "plan") & (rows["time"] <= time + 1e-6)).any()
+            if planned or time - back < recording.times[0]:
+                break
+            back *= 4
+        self._rows = rows[np.argsort(rows["time"], kind="stable")]

@@ -1,9 +1,12 @@
 """Proposes a kind for every feature of a plan, and writes that as a `[kinds]` table."""
 
+import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
+
+from shapely import LineString, Polygon
 
 from crowdsim.draft.sheet import Commented
 from crowdsim.draft.vocabulary import is_services, kind_by_words
@@ -17,6 +20,7 @@ _TAGS = (
     "natural", "leisure", "landuse", "file", "block", "name",
 )  # fmt: skip
 _SAYS_ITS_OWN_NAME = ("barrier", "building", "highway")  # as in building = "yes"
+_OUTLINED = ("ground", "stage", "tent", "food", "bar", "toilet", "rest")
 _STREAM_M = 1.5
 
 
@@ -48,10 +52,10 @@ def propose(feature: Drawn) -> Proposal:
         words = f"{text} {tag}" if tag in _SAYS_ITS_OWN_NAME else text
         # What could not be read is judged as a polygon, so that a wall is not passed over.
         kind = kind_by_words(words, "polygon" if shape == "none" else shape)
-        if (tag, kind) == ("file", "ground") and present[index + 1 :] + present[:index]:
-            continue  # `site.geojson` holds the whole site, and not only its ground
-        if tag == "layer" and kind == "ground" and fold(text) == fold(feature.tags["file"]):
-            kind = kind if len(present) == 2 else None
+        if (as_area := kind_by_words(words, "polygon")) in _OUTLINED and _is_open_ring(feature):
+            kind = as_area
+        if kind == "ground" and _is_whole_site(tag, present[index + 1 :], feature):
+            continue
         if kind == "ignore" and shape == "point" and name_of(feature) and not is_services(text):
             kind = "label"
         if kind:
@@ -60,6 +64,22 @@ def propose(feature: Drawn) -> Proposal:
     # A name is worth keeping: the timetable may use it, and neither kind changes the ground.
     harmless: dict[str, Verdict] = {"point": "label", "polygon": "zone"} if name_of(feature) else {}
     return Proposal(feature, harmless.get(shape, "ignore"), (present[0],), understood=False)
+
+
+def _is_open_ring(feature: Drawn) -> bool:
+    """Whether it is a line that lacks only its last side."""
+    if len(feature.parts) != 1 or not isinstance(line := feature.parts[0], LineString):
+        return False
+    gap = math.dist(line.coords[0], line.coords[-1])
+    return len(line.coords) > 3 and gap < 0.35 * line.length and Polygon(line.coords).is_valid
+
+
+def _is_whole_site(tag: str, narrower: Sequence[tuple[str, str]], feature: Drawn) -> bool:
+    """A file or folder called `Festival site` holds everything, and not only the ground."""
+    if tag == "file" or fold(feature.tags.get(tag)) == fold(feature.tags["file"]):
+        return True
+    named = (text for other, text in narrower if other in ("block", "name"))
+    return any(kind_by_words(text, "polygon") not in (None, "ground") for text in named)
 
 
 def kinds_table(proposals: Sequence[Proposal]) -> dict[str, list[Commented]]:

@@ -36,12 +36,12 @@ def guess_crs(drawings: Sequence[Drawing], sheet: Sheet) -> None:
 
 
 def likelier_units(drawings: Sequence[Drawing]) -> str | None:
-    """Templates leave drawings marked as millimetres, or as nothing, whatever they are drawn in."""
+    """Templates leave drawings in millimetres, inches or nothing, whatever they are drawn in."""
     for drawing in drawings:
         xy = shapely.get_coordinates([part for each in drawing.features for part in each.parts])
         if drawing.units is not None and len(xy):
             across = np.ptp(np.percentile(xy, [5, 95], axis=0), axis=0).max()
-            if drawing.units == "mm" and across < 5:
+            if drawing.units in ("mm", "in") and across < 10:
                 return "m"
             if drawing.units in ("", "m") and across > MAX_EXTENT_M / 4:
                 return "mm"

@@ -141,7 +141,8 @@ class Siting:
             named = {
                 draft.name: draft.anchor or draft.geometry.representative_point()
                 for draft in self._plan.drafts
-                if draft.name and kind_by_words(draft.name, "point") == kind
+                if draft.kind not in ("ground", "rest", "path")
+                and kind_by_words(draft.name, "point") == kind
             }
             named = {name: spot for name, spot in named.items() if self.main.dwithin(spot, 10)}
             for name, spot in named.items():

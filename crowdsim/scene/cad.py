@@ -161,7 +161,7 @@ class _Reader:
         # A symbol drawn on one layer is whatever the layer that it is put on says.
         layers = {piece.layer for piece in self._blocks[key] if "text" not in piece.tags}
         is_symbol = len(layers) == 1 and layer != "0"
-        shapes = defaultdict(list)
+        shapes: dict[str, list[BaseGeometry]] = defaultdict(list)
         for piece in self._blocks[key]:
             own = layer if piece.layer == "0" or is_symbol else piece.layer
             parts = shapely.transform(

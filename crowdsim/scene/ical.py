@@ -27,7 +27,9 @@ def read_ical(path: Path, columns: Columns) -> list[Row]:
         raise InputError(f"{path}: not valid iCalendar: {error!s:.200}") from None
     if not calendars:
         raise InputError(f"{path}: not valid iCalendar: it is empty or cut short")
-    events = [(calendar, event) for calendar in calendars for event in calendar.walk("VEVENT")]
+    events: list[tuple[Any, Any]] = [
+        (calendar, event) for calendar in calendars for event in calendar.walk("VEVENT")
+    ]
     moved = {(e.get("UID"), e["RECURRENCE-ID"].dt) for _, e in events if "RECURRENCE-ID" in e}
     rows = []
     for number, (calendar, event) in enumerate(events, 1):

@@ -41,7 +41,8 @@ def plan_of(
     drawings: Sequence[Drawing], settings: Settings, scene_path: Path, remarks: Remarks
 ) -> Plan:
     """As `read_plan`, from files that have been read."""
-    everything, systems = [], []
+    everything: list[Drawn] = []
+    systems: list[str] = []
     for drawing in drawings:
         system = crs_of(drawing, settings.crs)
         with located(str(drawing.path)):

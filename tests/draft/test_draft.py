@@ -2,7 +2,7 @@ import json
 from pathlib import Path
 
 import pytest
-from scene_files import FIELD, area, drawn, spot
+from scene_files import FIELD, area, drawn, ring, spot
 
 from crowdsim.draft import draft_scene
 from crowdsim.festival.problems import find_problems
@@ -70,6 +70,23 @@ def test_a_walled_off_stage_is_moved_and_a_letter_is_no_misspelling(tmp_path):
     assert "nearest open ground: Stage A" in said
     assert [one["stage"] for one in found["sets"]] == ["Stage A", "Stage B"]
     assert found["walkable_m2"] == 6000
+
+
+def test_a_folder_called_site_is_not_all_ground(tmp_path):
+    shapes = {"Arena": (0, 0, 100, 60), "Toilets": (5, 5, 15, 10), "Lake": (50, 20, 60, 30)}
+    plan = [area(bounds, name=name, layer="Festival site") for name, bounds in shapes.items()]
+    _, found, kinds = drafted(tmp_path, plan)
+    assert (found["walkable_m2"], kinds["Toilets"]) == (5850, "toilet")
+
+
+def test_outlines_that_lack_their_last_side_are_areas(tmp_path):
+    plan = [
+        drawn("LineString", ring(0, 0, 100, 60)[:-1], layer="Boundary"),
+        drawn("LineString", ring(40, 40, 60, 50)[:-1], layer="Stages", name="Deck"),
+    ]
+    _, found, kinds = drafted(tmp_path, plan)
+    assert (found["walkable_m2"], kinds["Deck"]) == (5800, "stage")
+    assert "closed with a straight line" in " ".join(found["problems"])
 
 
 def test_a_timetable_alone_is_played_on_a_bare_field(tmp_path):

@@ -5,14 +5,15 @@ from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from crowdsim.bodies import Bodies
 from crowdsim.chronicle import Chronicle
 from crowdsim.director import Director
 from crowdsim.festival.census import Census
-from crowdsim.festival.enrolment import enrol
+from crowdsim.festival.enrolment import enrol, latecomers
 from crowdsim.festival.entrances import Entrances
+from crowdsim.festival.gates import Entry
 from crowdsim.festival.problems import refuse_spoilt
 from crowdsim.festival.resources import require_disk, require_memory
 from crowdsim.festival.world import World
@@ -39,7 +40,9 @@ SETTLING = 30  # of real movement, between an estimate and the first frame [s]
 class Simulation(Stateful):
     """One festival day. With `start`, it begins there, from an estimate of the crowd by then."""
 
-    STATE = ("step", "journal", "routes", "crowd", "world", "entrances", "minds", "census")
+    STATE = (
+        *("step", "roster", "journal", "routes", "crowd", "world", "entrances", "minds", "census"),
+    )
 
     def __init__(
         self, scene: Scene, *, device: str = "auto", start: Time = 0, venue: Venue | None = None
@@ -71,6 +74,10 @@ class Simulation(Stateful):
         for event in scene.events:
             self._events.setdefault(round(event.at_s / self._dt), []).append(event)
         self._chronicle: Chronicle | None = None
+        self._enrolled = len(self.roster)
+        self.attendants: list[Progress] = []  # called before each tick, with the bodies read,
+        self.stepwise = False  # or with this, before each movement step
+        self.keep_open = False  # whether a run goes on although the site is empty
 
         self.step = 0
         self._take_stock(self._second)
@@ -86,18 +93,63 @@ class Simulation(Stateful):
     def is_over(self) -> bool:
         """Whether the site is empty, with nobody to come."""
         entered, left, _ = self.census.totals(self.step)
-        return entered == left and self.entrances.are_done() and not self.bodies.held_back().any()
+        if entered > left or self.keep_open:
+            return False
+        return self.entrances.are_done() and not self.bodies.held_back().any()
 
     def people(self) -> tuple[NDArray, NDArray]:
         """The ids of those on site, and their positions [m]."""
         ids = np.flatnonzero(self.bodies.on_site)
         return ids, self.bodies.reading.position(ids)
 
+    def enlist(self, positions: ArrayLike, *, minds: bool = True, **traits: ArrayLike) -> NDArray:
+        """Put new people on the site now, at (n, 2) positions [m], and return their ids.
+
+        Without `minds` they stand until they are given orders. `traits` are columns of the roster.
+        """
+        points = np.array(positions, float).reshape(-1, 2)
+        triangles = self.venue.mesh.locate(points)
+        if (triangles < 0).any():
+            spot = self.venue.describe(*points[triangles.argmin()])
+            raise InputError(f"the position at {spot} is not on walkable ground")
+        self.count_heads()
+        ids = len(self.roster) + np.arange(len(points))
+        self.roster.extend(latecomers(self.scene, len(self.roster), len(ids), self.time, **traits))
+        self.grow(len(self.roster))
+        self.crowd.expect(len(self.roster))
+        self.minds.is_guest[ids] = not minds
+        if minds:
+            self.minds.agenda.enrol(ids)
+        self._bring_in([Entry(ids, points, triangles, self.roster.arrival[ids], False)])
+        self.count_heads()
+        return ids
+
+    def dismiss(self, ids: ArrayLike) -> None:
+        """Take people off the site now. They count as having left."""
+        ids = np.unique(np.asarray(ids, int))
+        if len(ids := ids[self.bodies.on_site[ids]]):
+            self.crowd.remove(ids, self.step)
+            self.bodies.read()
+            self.count_heads()
+
+    def count_heads(self) -> None:
+        """Tell the minds and the recording of the last reading, and of who has come and gone."""
+        bodies = self.bodies
+        reading, self.minds.percepts = bodies.reading, bodies.percepts(self.time)
+        comers, leavers = self.census.take(
+            bodies.on_site, bodies.gone(), reading.entered, reading.since
+        )
+        if self._chronicle:
+            self._chronicle.came_and_went(comers, leavers)
+        if len(leavers):
+            self.minds.farewell(leavers)
+
     def advance(self, seconds: float) -> None:
         """Simulate for a while, without recording."""
         last_step = self.step + round(seconds / self._dt)
         while self.step < last_step:
             self._advance(last_step)
+        self.count_heads()
 
     def run(
         self,
@@ -135,7 +187,13 @@ class Simulation(Stateful):
     def _advance(self, stop: int) -> None:
         """Go on to the next tick or event, or to `stop` if that comes sooner."""
         bodies, minds, hazards = self.bodies, self.minds, self.world.hazards
+        if self.stepwise or self.step % self._second == 0:
+            for attendant in self.attendants:
+                attendant(self)
+        if self.stepwise:
+            stop = self.step + 1
         if self.step in self._events:
+            self.count_heads()
             self._apply_events(self.step, self.step + 1)
         next_tick = (self.step // self._second + 1) * self._second
         stop = min(stop, next_tick, *(step for step in self._events if step > self.step))
@@ -153,28 +211,26 @@ class Simulation(Stateful):
                 bodies.move(self.step, stop - self.step, hazards)
                 minds.think()  # while a GPU is still moving the bodies
         self.step = stop
-        self._take_stock(self._second)
+        if stop == next_tick:
+            self._take_stock(self._second)
+        else:  # and no more, so that a result does not depend on where the loop has halted
+            bodies.read()
 
     def _take_stock(self, tick: int) -> None:
         """Admit those who come in the next `tick` steps, and see where everyone is."""
-        bodies, entries = self.bodies, []
-        if self.step % self._second == 0:
-            left = self.census.totals(self.step)[1] + self.census.left_unrecorded
-            entries = self.entrances.admit(self.time, tick * self._dt, bodies.held_back(), left)
-        for entry in entries:
-            bodies.bring_in(entry)
+        bodies = self.bodies
         bodies.read()
+        left = np.count_nonzero(bodies.gone()[: self._enrolled])
+        self._bring_in(self.entrances.admit(self.time, tick * self._dt, bodies.held_back(), left))
+        self.count_heads()
+
+    def _bring_in(self, entries: list[Entry]) -> None:
+        for entry in entries:
+            self.bodies.bring_in(entry)
         if entries:
+            self.bodies.read()
             newcomers = np.sort(np.concatenate([entry.ids for entry in entries]))
-            self.minds.welcome(newcomers, bodies.percepts(self.time))
-        reading, self.minds.percepts = bodies.reading, bodies.percepts(self.time)
-        comers, leavers = self.census.take(
-            bodies.on_site, bodies.gone(), reading.entered, reading.since
-        )
-        if self._chronicle:
-            self._chronicle.came_and_went(comers, leavers)
-        if len(leavers):
-            self.minds.farewell(leavers)
+            self.minds.welcome(newcomers, self.bodies.percepts(self.time))
 
     def _apply_events(self, first_step: int, end_step: int) -> None:
         for step in range(first_step, end_step):
@@ -198,10 +254,13 @@ class Simulation(Stateful):
     def _record(self, chronicle: Chronicle, last_step: int, progress: Progress | None) -> None:
         first_step, per_frame, began = self.step, chronicle.steps_per_frame, time.perf_counter()
         while True:
+            is_due = self.step >= last_step or (self.step - first_step) % per_frame == 0
+            if is_due and self.step % self._second:
+                self.count_heads()
             is_last = self.step >= last_step or self.is_over
             if is_last or self.step % (REVIEW_EVERY * self._second) == 0:
                 chronicle.review(self.step)
-            if is_last or (self.step - first_step) % per_frame == 0:
+            if is_last or is_due:
                 chronicle.frame(self.step, time.perf_counter() - began)
             if progress:
                 progress(self)

@@ -18,6 +18,7 @@ from crowdsim.kernels.terrain import Terrain
 
 WORTH_THREADS = 1500  # people awake; below this, one CPU thread and one launch are quicker
 SORT_EVERY = 20  # [s]
+LAST_READ = ("position", "density", "ints")  # state too: all that is kept of those who have left
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,7 @@ class Crowd:
                 "motion": np.zeros((0, at.MOTION_COLUMNS), np.float32),
                 "state": np.zeros((0, at.STATE_COLUMNS), np.int32),
                 "slot_of": np.zeros(0, np.int32),
-                "left": np.zeros(0, bool),
+                **dict(zip(LAST_READ, _reading_arrays(0), strict=True)),
                 "openings": terrain.openings.to_numpy(),
             }
         )
@@ -84,6 +85,16 @@ class Crowd:
         state[:, at.ROUTE] = -1
         transfer.put_rows(self._motion, self._state, slots, motion, state)
         self._awake += len(ids)
+
+    def remove(self, ids: NDArray, step: int) -> None:
+        """Have people on site leave from where they are."""
+        slots = self._slot_of[ids]
+        motion, state = self._motion.to_numpy()[slots], self._state.to_numpy()[slots]
+        state[:, at.STATUS], state[:, at.SINCE] = at.LEFT, step
+        transfer.put_rows(self._motion, self._state, slots, motion, state)
+
+    def set_weights(self, weights: dict[str, float]) -> None:
+        self._weights = at.Weights(**weights)
 
     def set_intents(
         self,
@@ -189,7 +200,7 @@ class Crowd:
             "motion": self._motion.to_numpy()[:slots],
             "state": self._state.to_numpy()[:slots],
             "slot_of": self._slot_of.copy(),
-            "left": self._read_into[2][0] == at.LEFT,
+            **{name: a.copy() for name, a in zip(LAST_READ, self._read_into, strict=True)},
             "openings": self._terrain.openings.to_numpy(),
         }
 
@@ -197,8 +208,7 @@ class Crowd:
         self._terrain.openings.from_numpy(saved["openings"])
         self._slot_of = saved["slot_of"].copy()
         self._slots = len(saved["motion"])  # those in use come first
-        self._read_into = _reading_arrays(len(self._slot_of))
-        self._read_into[2][0, saved["left"]] = at.LEFT
+        self._read_into = tuple(saved[name].copy() for name in LAST_READ)
         self._allocate(saved["motion"], saved["state"], max(len(saved["motion"]), 256))
 
     def _sort(self) -> None:

@@ -1,7 +1,7 @@
 """Draws everyone who will take part: the `[[crowd]]` tables first, then the visitors."""
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from scipy.optimize import brentq
 from scipy.special import betaincinv, factorial
 
@@ -64,6 +64,24 @@ def enrol(venue: Venue) -> Roster:
         gate=gate,
         arrival=arrival,
         **bodies._asdict(),
+    )
+
+
+def latecomers(scene: Scene, first_id: int, count: int, now: float, **traits: ArrayLike) -> Roster:
+    """Rows for people who are added to a run, each alone. `traits` replace what is drawn."""
+    everyone = np.arange(first_id + count)
+    drawn = draw_bodies(scene.settings, np.full_like(everyone, -1), everyone, 0.0 * everyone)
+    bodies = {name: column[first_id:] for name, column in drawn._asdict().items()}
+    for name, values in traits.items():
+        bodies[name][:] = values
+    ids = everyone[first_id:]
+    return Roster(
+        leader=ids,
+        group_size=np.ones_like(ids),
+        crowd=np.full_like(ids, -1),
+        gate=np.full_like(ids, -1),
+        arrival=np.full(count, now),
+        **bodies,
     )
 
 

@@ -43,6 +43,7 @@ class Minds(Stateful):
     )
 
     has_mind: NDArray = per_person(bool)  # has entered, follows no script, and has not left
+    is_guest: NDArray = per_person(bool)  # has neither a mind nor a script, and is left alone
     think_at: NDArray = per_person(np.float32, np.inf)
     bound_for: NDArray = per_person(np.int32, -1)  # the place that their plan is about
     last_stop: NDArray = per_person(np.int32, -1)  # that of the plan before
@@ -98,6 +99,7 @@ class Minds(Stateful):
     def welcome(self, ids: NDArray, percepts: Percepts) -> None:
         """Newcomers, whose ids ascend, get their character and something to do."""
         self.percepts, self.intents.pending[ids] = percepts, True
+        ids = ids[~self.is_guest[ids]]
         if self.setting.world.unsafe().all():  # the site is being evacuated
             self.order_out(ids, Delay(max=0), -1)
         free = self._decide_for_themselves(ids)
@@ -127,7 +129,7 @@ class Minds(Stateful):
         self.company.say_goodbye(ids)
 
     def order_out(self, ids: NDArray, delay: Delay, zone: int) -> None:
-        now = self.percepts.time
+        ids, now = ids[~self.is_guest[ids]], self.percepts.time
         seconds, (x, y) = self.leaving.order_out(ids, delay, now), self.percepts.position(ids).T
         self.setting.journal.note(
             "events",
@@ -201,7 +203,8 @@ class Minds(Stateful):
 
     def _decide_for_themselves(self, ids: NDArray) -> NDArray[np.bool_]:
         tables = self.setting.venue.scene.settings.crowd
-        return np.array([t.go_to is None for t in tables] + [True])[self.setting.roster.crowd[ids]]
+        free = np.array([t.go_to is None for t in tables] + [True])[self.setting.roster.crowd[ids]]
+        return free & ~self.is_guest[ids]
 
     def _heed_evacuation(self) -> None:
         ids = self.leaving.reacting(self.percepts)

@@ -1,6 +1,6 @@
 """Everyone in a run, as the festival hands them to the minds."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 
 import numpy as np
 from numpy.typing import NDArray
@@ -37,3 +37,15 @@ class Roster:
         sizes = self.group_size[leaders]
         group = np.repeat(np.arange(len(leaders)), sizes)
         return leaders[group] + np.arange(len(group)) - (np.cumsum(sizes) - sizes)[group], group
+
+    def extend(self, more: "Roster") -> None:
+        """Add rows in place, since every part of a simulation holds this one roster."""
+        theirs = more.snapshot()
+        self.restore({k: np.concatenate([own, theirs[k]]) for k, own in self.snapshot().items()})
+
+    def snapshot(self) -> dict[str, NDArray]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    def restore(self, saved: dict[str, NDArray]) -> None:
+        vars(self).clear()  # with whatever was derived from the old rows
+        vars(self).update({field.name: saved[field.name] for field in fields(self)})

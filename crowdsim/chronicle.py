@@ -31,15 +31,18 @@ def site_map(venue: Venue) -> SiteMap:
 
 def _shape(venue: Venue, place: int) -> Shape:
     feature = venue.scene.features[place]
-    properties, opening = feature.properties, venue.opening_of.get(place)
+    properties = feature.properties
+    opening = venue.openings[venue.opening_of[place]] if place in venue.opening_of else None
     is_served = feature.kind in STALLS or (feature.kind == "gate" and has_lanes(feature))
     servers, service_s = service_of(feature) if is_served else (None, None)
     return Shape(
         feature.kind,
         feature.name,
-        feature.geometry,
+        opening.shape
+        if opening and opening.on_wall and feature.kind == "door"
+        else feature.geometry,
         facing=venue.place(place).facing if feature.kind == "stage" else None,
-        width=None if opening is None else venue.openings[opening].width,
+        width=opening.width if opening else None,
         open=properties.open,
         servers=servers,
         service_s=service_s,

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from crowdsim.cli import options
-from crowdsim.cli.density import density
+from crowdsim.cli.report import digest, scan_frames, write_report
 from crowdsim.cli.run import run
 
 SCENE = "riverside"
@@ -18,10 +18,17 @@ def demo(
     device: options.Device = "auto",
     overwrite: options.Overwrite = False,
 ) -> None:
-    """Run a bundled festival, and leave its recording and density map in DIR."""
+    """Run a bundled festival, and leave its recording, density map and report in DIR."""
+    from crowdsim.recording import Recording
+    from crowdsim.view.density_picture import save_map
+
     folder.mkdir(parents=True, exist_ok=True)
     recording = folder / "run.h5"
     run(SCENE, recording, visitors=visitors, device=device, overwrite=overwrite)
-    typer.echo()
-    density(recording, folder / "density.png")
+    with Recording(recording) as played:
+        scan = scan_frames(played)
+        save_map(scan.peak, played, folder / "density.png")
+        figures = write_report(scan, folder / "report.html")
+    typer.echo(f"\nPeak density: wrote {folder / 'density.png'}")
+    typer.echo(digest(figures, folder / "report.html"))
     typer.echo(f"\nWatch it with: crowdsim play {recording}")

@@ -6,6 +6,7 @@ import typer
 
 from crowdsim.cli import (
     check,
+    compare,
     demo,
     density,
     export,
@@ -14,6 +15,7 @@ from crowdsim.cli import (
     new,
     play,
     profile,
+    report,
     run,
     scenes,
     sweep,
@@ -42,6 +44,8 @@ app.command()(run.run)
 app.command()(info.info)
 app.command()(play.play)
 app.command()(density.density)
+app.command()(report.report)
+app.command()(compare.compare)
 app.command()(export.export)
 app.command()(profile.profile)
 app.command()(inspect.inspect)

@@ -36,7 +36,7 @@ class Overlay:
 
 
 class SiteFigure:
-    """`marks` are spots to be numbered from 1. `key` must differ between figures of one page."""
+    """`marks` are spots to be numbered. `key` must differ between figures of one page."""
 
     def __init__(
         self,

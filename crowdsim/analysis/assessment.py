@@ -1,0 +1,159 @@
+"""Every figure of a report, as JSON data. `docs/report.md` explains the keys."""
+
+from typing import Any
+
+import numpy as np
+import shapely
+
+from crowdsim.analysis import hand_calculation as hand
+from crowdsim.analysis.density import density_map
+from crowdsim.analysis.evacuation import WAYS_OUT
+from crowdsim.analysis.findings import rank_findings
+from crowdsim.analysis.flow import busiest
+from crowdsim.analysis.lines import describe_line
+from crowdsim.analysis.scan import Scan
+from crowdsim.analysis.summary import summarise
+from crowdsim.analysis.whereabouts import whereabouts
+
+DEPARTURE_SPAN_S = 300.0
+AFTERMATH_S = 900.0  # of an incident
+INCIDENTS = ("rain", "alarm", "cancelled", "delayed", "closed", "vehicle", "evacuate")
+PRESSURE_SETS = 3  # the densest, for which crowd pressure is measured
+PRESSURE_SPAN_S = 60.0
+PRESSURE_REACH = 40.0  # from the stage [m]
+_MOST_CHANGEOVERS = 50
+
+
+def assess(scan: Scan) -> dict[str, Any]:
+    recording, guidance = scan.recording, scan.guidance
+    site, summary = recording.header.site, summarise(recording)
+    zones = [_zone(scan, place) for place in scan.zones.places]
+    exits = hand.site_exits(site, hand.available_at(recording, summary["peak_on_site_s"]))
+    for gate in summary["entry"]:
+        gate["lanes_needed"] = hand.lanes_needed(gate["rush_per_min"], guidance)
+    for one in summary["evacuations"]:
+        widths = hand.site_exits(site, hand.open_at(recording, one["at_s"]))
+        one["by_hand"] = hand.clearing(one["people"], widths, guidance)
+    return {
+        "name": summary["name"],
+        "findings": rank_findings(scan, summary, zones),
+        "cautions": _cautions(scan, summary),
+        "density": _density(scan),
+        "capacity": hand.capacity(hand.public_area(site, scan.peak), exits, guidance),
+        "clearing_by_hand": hand.clearing(summary["peak_on_site"], exits, guidance),
+        "zones": zones,
+        "lines": [describe_line(site, place, rows) for place, rows in scan.crossings.items()],
+        "stages": _stages(scan),
+        "changeovers": scan.audiences.changeovers()[:_MOST_CHANGEOVERS],
+        "provision": hand.provision(site, summary["peak_on_site"], guidance),
+        "departures": _departures(scan),
+        "incidents": _incidents(scan),
+        "summary": summary,
+        "guidance": guidance.listed(),
+        "settings": recording.header.settings,
+    }
+
+
+def _cautions(scan: Scan, summary: dict[str, Any]) -> list[str]:
+    label, notes = scan.recording.header.clock.label, []
+    if not summary["complete"]:
+        notes.append(
+            f"The recording is incomplete: it stops at {label(summary['end_s'])}, and the run "
+            f"was to go on until {label(summary['planned_end_s'])}."
+        )
+    if summary["estimated_start"]:
+        notes.append(f"The run began at {label(summary['start_s'])} from an estimate of the crowd.")
+    if summary["complete"] and summary["planned_end_s"] < scan.recording.header.clock.duration_s:
+        notes.append(f"The run was ended at {label(summary['end_s'])}, before the scene's own end.")
+    if scan.interval_s > 2:
+        notes.append(
+            f"Positions were recorded only every {scan.interval_s:g} s, so short crushes and "
+            "some crossings of lines can be missed."
+        )
+    return notes
+
+
+def _density(scan: Scan) -> dict[str, Any]:
+    peak, x, y, time = scan.peak.highest()
+    return {
+        "peak": round(peak, 2),
+        "peak_s": time,
+        "x": x,
+        "y": y,
+        "where": whereabouts(scan.recording.header.site, x, y),
+        "threshold": scan.guidance.dense,
+        "person_minutes": round(float(scan.people_dense @ scan.seconds) / 60, 1),
+        "most_people": int(scan.people_dense.max()),
+        "longest_s": round(float(scan.exposure.values.max()), 1),
+        "area_m2": round(float(scan.peak.area[scan.exposure.values > 0].sum())),
+        "cell_m": scan.peak.grid.cell,
+        "square_m": scan.peak.square,
+        "spell_s": scan.peak.spell_s,
+    }
+
+
+def _zone(scan: Scan, place: int) -> dict[str, Any]:
+    site, zone = scan.recording.header.site, scan.zones.describe(place)
+    shape = site.shapes[place]
+    exits = hand.zone_exits(site, shape.geometry, hand.available_at(scan.recording, zone["peak_s"]))
+    by_hand = hand.capacity(zone["walkable_m2"], exits, scan.guidance)
+    return zone | {"stated_capacity": shape.capacity, "by_hand": by_hand}
+
+
+def _stages(scan: Scan) -> list[dict[str, Any]]:
+    """The densest few have the crowd pressure of the minute round their peak."""
+    recording, sets = scan.recording, scan.audiences.describe()
+    for rank, one in enumerate(sets):
+        one["pressure"] = None
+        if rank < PRESSURE_SETS and len(recording) > 1:
+            reach = max(PRESSURE_SPAN_S / 2, scan.interval_s)
+            start_s, end_s = one["peak_s"] - reach, one["peak_s"] + reach
+            found = density_map(
+                recording, "pressure", start_s=start_s, end_s=end_s, gauge=scan.gauge
+            )
+            row, column = np.nonzero(found.values > 0)
+            spots = shapely.points(found.grid.x[column], found.grid.y[row])
+            stage = recording.header.site.shapes[one["place"]].geometry
+            near = shapely.dwithin(stage, spots, PRESSURE_REACH)
+            one["pressure"] = round(float(found.values[row, column][near].max(initial=0)), 4)
+    return sets
+
+
+def _departures(scan: Scan) -> list[dict[str, Any]]:
+    """Each way out, and then all of them together."""
+    site, left = scan.recording.header.site, scan.recording.table("events", kind="left")
+    groups = [
+        (name, left["time"][left["place"] == place])
+        for place, name in enumerate(site.place_names())
+        if site.shapes[place].kind in WAYS_OUT
+    ]
+    rows = []
+    for name, times in [*groups, (None, left["time"])]:
+        peak, peak_s = busiest(times, DEPARTURE_SPAN_S)
+        rows.append({"name": name, "left": len(times), "peak_per_5_min": peak, "peak_s": peak_s})
+    return rows
+
+
+def _incidents(scan: Scan) -> list[dict[str, Any]]:
+    """What was made to happen, and the worst of the quarter of an hour that followed."""
+    header = scan.recording.header
+    names, rows = header.site.place_names(), scan.recording.table("events", kind=list(INCIDENTS))
+    tents = [k for k, p in enumerate(scan.zones.places) if header.site.shapes[p].kind == "tent"]
+    sheltered = np.array([counts[tents].sum() for counts in scan.zones.counts], int)
+    incidents = []
+    for time, kind, place, index in rows[["time", "kind", "place", "set"]].tolist():
+        after, counted = (
+            slice(*np.searchsorted(times, [time, time + AFTERMATH_S]))
+            for times in (scan.times, scan.zones.times)
+        )
+        target = header.sets[index].act if index >= 0 else names[place] if place >= 0 else None
+        incidents.append(
+            {
+                "time_s": time,
+                "kind": kind,
+                "target": target,
+                "most_people_dense": int(scan.people_dense[after].max(initial=0)),
+                "most_in_tents": int(sheltered[counted].max(initial=0)) if tents else None,
+            }
+        )
+    return incidents

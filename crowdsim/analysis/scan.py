@@ -1,0 +1,157 @@
+"""The one pass over a recording's frames from which a report takes all that it measures."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from crowdsim.analysis.audiences import Audiences
+from crowdsim.analysis.density import PEAK_SPELL_S, DensityMap
+from crowdsim.analysis.gauge import Gauge
+from crowdsim.analysis.grid import Grid
+from crowdsim.analysis.guidance import Guidance
+from crowdsim.analysis.hotspots import HotspotTracker
+from crowdsim.analysis.lines import LineCounter
+from crowdsim.analysis.sampling import Progress, Sampling
+from crowdsim.analysis.spell import BLOCK, STILL, Spell
+from crowdsim.analysis.zones import ZoneCounter
+from crowdsim.recording import Frame, Recording
+
+MOST_ZONE_COUNTS = 5000  # a longer recording's zones are counted in evenly spaced frames
+MOST_SLIDES = 72
+SLIDE_CELLS = 400  # along the site's longer side
+_SLIDE_LENGTHS_S = (10, 20, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21600, 86400, 604800)
+
+
+class Scan:
+    """Reads the recording as it is made. Memory follows the site and the crowd, not the hours."""
+
+    def __init__(
+        self, recording: Recording, guidance: Guidance, progress: Progress | None = None
+    ) -> None:
+        self.recording, self.guidance = recording, guidance
+        self._sampling = sampling = Sampling.of(recording, None, None, None)
+        header = recording.header
+        self.gauge = Gauge(header.site)
+        self._blocks = Grid.over(header.site, max(BLOCK, 2 * self.gauge.grid.cell))
+        people = int(recording.table("visitors")["id"].max(initial=-1)) + 1
+        self.interval_s = header.step_s * header.steps_per_frame
+        self.zones = ZoneCounter(header.site)
+        self.audiences = Audiences(recording, self._blocks, people)
+        self.tracker = HotspotTracker(self._blocks, people, guidance)
+        self._lines = LineCounter(header.site, self._blocks, people, self.interval_s)
+        self._was_at = np.full((people, 2), np.nan)
+
+        self._length = max(1, round(PEAK_SPELL_S / sampling.interval_s))  # of a spell [samples]
+        self._peak, self._when, self._dense_s = np.zeros((3, len(self.gauge.tiles)), np.float32)
+        self.slides = Slides(self.gauge, *sampling.ends_s, self._length * sampling.interval_s)
+        rows = []
+        for spell in self._spells(progress):
+            self.tracker.add(spell, *self.audiences.add(spell))
+            dense = np.count_nonzero(spell.density >= guidance.dense)
+            rows.append((spell.time, spell.seconds, dense))
+        # Per spell: its middle, its length, and the people at `guidance.dense` or more.
+        self.times, self.seconds, self.people_dense = np.array(rows).T
+        self.crossings = self._lines.crossings()
+        self.peak, self.exposure = self._maps()
+
+    def _samples(self, progress: Progress | None) -> Iterator[Frame]:
+        count, sampled = len(self.recording), self._sampling.frames
+        zone_stride = math.ceil(count / MOST_ZONE_COUNTS)
+        for index, frame in enumerate(self.recording.frames()):
+            self._lines.add(frame)
+            if index % zone_stride == 0:
+                self.zones.add(frame)
+            if progress:
+                progress(index + 1, count)
+            if index in sampled:
+                yield frame
+
+    def _spells(self, progress: Progress | None) -> Iterator[Spell]:
+        """Also keeps the maps up to date."""
+        edges, times = self._sampling.spells(self._length), self._sampling.times
+        first_s, last_s = self._sampling.ends_s
+        borders = np.concatenate([[first_s], (times[:-1] + times[1:]) / 2, [last_s]])[edges]
+        samples, tiles = self._samples(progress), self.gauge.tiles
+        everywhere, before = np.zeros(len(tiles), np.float32), None
+        for length, start_s, end_s in zip(np.diff(edges), borders, borders[1:], strict=False):
+            frames = [next(samples) for _ in range(length)]
+            spots = tiles.under(np.concatenate([frame.xy for frame in frames]))
+            tile, sums = self.gauge.measure(spots)
+            density, time = sums[:, 0] / np.float32(length), (frames[0].time + frames[-1].time) / 2
+            tile, density = tile[density > 0], density[density > 0]
+            higher = np.flatnonzero(density > self._peak[tile])
+            self._peak[tile[higher]], self._when[tile[higher]] = density[higher], time
+            self._dense_s[tile[density >= self.guidance.dense * (1 - 1e-6)]] += end_s - start_s
+            self.slides.add(time, tile, density)
+
+            middle, skipped = frames[length // 2], sum(len(f.ids) for f in frames[: length // 2])
+            everywhere[tile] = density
+            yield Spell(
+                float(start_s),
+                float(end_s),
+                time,
+                middle.ids,
+                middle.xy,
+                block=self._blocks.index(*self._blocks.in_cells(middle.xy).T),
+                density=everywhere[spots[skipped : skipped + len(middle.ids)] >> 2],
+                still=self._still(middle.ids, before or frames[0], frames[-1]),
+            )
+            before = frames[-1]
+        next(samples, None)  # any frames after the last sample
+
+    def _still(self, ids: np.ndarray, before: Frame, after: Frame) -> np.ndarray:
+        """Whether each of these people is in both frames, and hardly any farther in the second."""
+        shift = self._was_at
+        shift.fill(np.nan)
+        shift[before.ids] = before.xy
+        moved = np.full(len(shift), np.inf)
+        moved[after.ids] = np.hypot(*(after.xy - shift[after.ids]).T)
+        return moved[ids] <= STILL * max(after.time - before.time, PEAK_SPELL_S)
+
+    def _maps(self) -> tuple[DensityMap, DensityMap]:
+        grid, tiles, sampling = self.gauge.grid, self.gauge.tiles, self._sampling
+        peak, when, dense_s = np.zeros((3, grid.size), np.float32)
+        np.maximum.at(peak, tiles.cell, self._peak)
+        np.maximum.at(dense_s, tiles.cell, self._dense_s)
+        worst = self._peak == peak[tiles.cell]
+        when[tiles.cell[worst]] = self._when[worst]
+        shape = grid.rows, grid.columns
+        spell_s = min(self._length * sampling.interval_s, float(np.ptp(sampling.ends_s)))
+        peaks = DensityMap(
+            "peak",
+            peak.reshape(shape).astype(float),
+            np.bincount(tiles.cell, tiles.area, grid.size).reshape(shape),
+            grid,
+            self.gauge.square,
+            *sampling.ends_s,
+            spell_s=spell_s if self._length > 1 else 0.0,
+            peak_s=when.reshape(shape),
+            sample_s=sampling.interval_s if sampling.stride > 1 else None,
+        )
+        values, threshold = dense_s.reshape(shape), self.guidance.dense
+        return peaks, replace(
+            peaks, stat="exposure", values=values, peak_s=None, threshold=threshold
+        )
+
+
+class Slides:
+    """Small peak maps of consecutive parts of the run, so that no moment falls between two."""
+
+    def __init__(self, gauge: Gauge, start_s: float, end_s: float, spell_s: float) -> None:
+        least = max((end_s - start_s) / MOST_SLIDES, spell_s - 1e-6)
+        self._length = next((length for length in _SLIDE_LENGTHS_S if length >= least), least)
+        count = max(1, math.ceil((end_s - start_s) / self._length - 1e-9))
+        self.edges_s = np.append(start_s + self._length * np.arange(count), end_s)
+        fine = gauge.grid
+        step = math.ceil(max(fine.rows, fine.columns) / SLIDE_CELLS)
+        rows, columns = math.ceil(fine.rows / step), math.ceil(fine.columns / step)
+        self.grid = Grid(fine.cell * step, fine.west, fine.south, rows, columns)
+        row, column = np.divmod(gauge.tiles.cell, fine.columns)
+        self._cell = row // step * columns + column // step
+        self.values = np.zeros((count, rows, columns), np.float32)
+
+    def add(self, time: float, tiles: np.ndarray, density: np.ndarray) -> None:
+        slide = min(int((time - self.edges_s[0]) / self._length), len(self.values) - 1)
+        np.maximum.at(self.values[slide].ravel(), self._cell[tiles], density)

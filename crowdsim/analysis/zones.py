@@ -1,0 +1,59 @@
+"""Counts the people in the plan's zones and tents."""
+
+from typing import Any
+
+import numpy as np
+import shapely
+
+from crowdsim.recording import Frame, SiteMap
+
+AREAS = ("zone", "tent")
+
+
+class ZoneCounter:
+    """`counts` gains a row for each frame that is added, with a column for each of `places`."""
+
+    def __init__(self, site: SiteMap) -> None:
+        self._site = site
+        self.places = [
+            place
+            for place, shape in enumerate(site.shapes)
+            if shape.kind in AREAS and shape.geometry.area
+        ]
+        self._zones = [site.shapes[place].geometry for place in self.places]
+        shapely.prepare(self._zones)
+        self.times: list[float] = []
+        self.counts: list[np.ndarray] = []
+
+    def add(self, frame: Frame) -> None:
+        if not self.places:
+            return
+        x, y = frame.xy[np.argsort(frame.xy[:, 0])].T
+        counts = np.zeros(len(self.places), np.int32)
+        for column, zone in enumerate(self._zones):
+            west, south, east, north = zone.bounds
+            first, stop = np.searchsorted(x, [west, east])
+            near = first + np.flatnonzero((y[first:stop] > south) & (y[first:stop] < north))
+            counts[column] = np.count_nonzero(shapely.contains_xy(zone, x[near], y[near]))
+        self.times.append(frame.time)
+        self.counts.append(counts)
+
+    def series(self, place: int) -> tuple[np.ndarray, np.ndarray]:
+        """The times, and how many are in one zone at each."""
+        column = self.places.index(place)
+        return np.array(self.times), np.array([counts[column] for counts in self.counts])
+
+    def describe(self, place: int) -> dict[str, Any]:
+        """As JSON data. Density is the head count over the zone's walkable area."""
+        shape, (times, counts) = self._site.shapes[place], self.series(place)
+        area = shape.geometry.intersection(self._site.walkable).area
+        return {
+            "name": self._site.place_names()[place],
+            "kind": shape.kind,
+            "place": place,
+            "walkable_m2": round(area, 2),
+            "peak_people": int(counts.max()),
+            "peak_s": float(times[counts.argmax()]),
+            "peak_density": round(int(counts.max()) / area, 4) if area else None,
+            "mean_density": round(float(counts.mean()) / area, 4) if area else None,
+        }

@@ -1,0 +1,18 @@
+for (const figure of document.querySelectorAll("#timeline")) {
+  const [image, button, range, output] = figure.querySelectorAll("image, button, input, output");
+  let timer = null;
+
+  const show = () => {
+    image.setAttribute("href", images[range.value]);
+    output.textContent = hours[range.value];
+  };
+  const advance = () => {
+    range.value = (range.valueAsNumber + 1) % images.length;
+    show();
+  };
+  range.addEventListener("input", show);
+  button.addEventListener("click", () => {
+    timer = timer ? clearInterval(timer) : setInterval(advance, 300);
+    button.textContent = timer ? "Pause" : "Play";
+  });
+}

@@ -15,6 +15,7 @@ from crowdsim.kernels.reflexes import react
 from crowdsim.kernels.sensing import sort_sources, witness
 from crowdsim.kernels.step import CPU_THREADS, GPU_THREADS, ONE_THREAD, advance
 from crowdsim.kernels.terrain import Terrain
+from crowdsim.kernels.tracked import put_positions
 
 WORTH_THREADS = 1500  # people awake; below this, one CPU thread and one launch are quicker
 SORT_EVERY = 20  # [s]
@@ -112,6 +113,11 @@ class Crowd:
             orders = np.column_stack([self._slot_of[ids], stance, route]).astype(np.int32)
             aims = np.column_stack([self._terrain.local(point), speed]).astype(np.float32)
             transfer.put_intents(self._motion, self._state, orders[here], aims[here], step)
+
+    def place(self, ids: NDArray, position: NDArray, triangle: NDArray, step: int) -> None:
+        """Move people on site, each named once, from outside. Nothing else moves them again."""
+        rows = self._slot_of[ids], self._terrain.local(position), triangle.astype(np.int32)
+        put_positions(self._motion, self._state, *rows, step, self._dt)
 
     def wake(self, step: int) -> None:
         """Have everyone who sleeps, or waits at an exit, look round again."""

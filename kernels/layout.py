@@ -32,8 +32,8 @@ IN_SIGHT = 8  # whether the straight way to their point is clear
 TOUCHED = 9  # set by a neighbour, to wake them
 STATE_COLUMNS = 10
 
-# STATUS. From WALKING upward, a person is on site.
-ABSENT, LEFT, WAITING, WALKING, AT_EXIT, STANDING, ASLEEP = range(7)
+# STATUS. From WALKING upward, a person is on site. One who is TRACKED is moved from outside.
+ABSENT, LEFT, WAITING, WALKING, AT_EXIT, STANDING, ASLEEP, TRACKED = range(8)
 
 # STANCE: stay here; walk to a point; walk to the route's end; walk there and leave.
 STAND, WALK, APPROACH, LEAVE = range(4)

@@ -38,7 +38,8 @@ Surroundings = ti.types.struct(
 def _share_of_overlap(me: Ref, other: Ref):
     """How much of an overlap one makes good. Someone who stands gives way to a walker."""
     mine = ti.select(me[at.BODY_STATUS] == at.WALKING, 0.25, 0.5)
-    return mine + ti.select(other[at.BODY_STATUS] == at.WALKING, 0.25, 0.0)
+    share = mine + ti.select(other[at.BODY_STATUS] == at.WALKING, 0.25, 0.0)
+    return ti.select(other[at.BODY_STATUS] == at.TRACKED, 1.0, share)
 
 
 @ti.func
@@ -47,7 +48,7 @@ def _speed_behind(me: Ref, other: Ref, offset: Vec2, gap: float, time_gap: float
     heading, theirs = pair(me, at.HEADING_X), pair(other, at.HEADING_X)
     follows = (heading.dot(theirs) > 0) & (offset.dot(heading + theirs) > 0)
     status = other[at.BODY_STATUS]
-    waits = (status == at.AT_EXIT) | ((status == at.WALKING) & follows)
+    waits = (status == at.AT_EXIT) | (((status == at.WALKING) | (status == at.TRACKED)) & follows)
     return at_least(gap * (1 / time_gap), ti.select(waits, 0.0, SQUEEZE_SPEED))
 
 

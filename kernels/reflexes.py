@@ -52,7 +52,7 @@ def react(
     ground = ti.static(at.Ground(corners, links, walls, openings, times))
     ti.loop_config(block_dim=1024)
     for slot in range(slots):
-        if state[slot][at.STATUS] < at.WALKING:
+        if not at.WALKING <= state[slot][at.STATUS] < at.TRACKED:
             continue
         position, heading = pair(motion[slot], at.X), pair(motion[slot], at.HEADING_X)
         was, triangle = state[slot][at.ROUTE], state[slot][at.TRIANGLE]

@@ -44,7 +44,7 @@ def witness(
     ground = ti.static(at.Ground(corners, links, walls, openings, times))
     ti.loop_config(block_dim=1024)
     for slot in range(slots):
-        if state[slot][at.STATUS] >= at.WALKING:
+        if at.WALKING <= state[slot][at.STATUS] < at.TRACKED:
             position = pair(motion[slot], at.X)
             column, row = ti.floor(position / reach, int)
             cell = (row * PITCH + column) & (starts.shape[0] - 2)

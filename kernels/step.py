@@ -10,6 +10,7 @@ from crowdsim.kernels.navigation import trace
 from crowdsim.kernels.neighbours import look_around
 from crowdsim.kernels.plane import pair
 from crowdsim.kernels.steering import next_heading, pace_in_group, pull_of_group
+from crowdsim.kernels.tracked import make_felt
 from crowdsim.kernels.walls import sense_walls, slide_along_walls
 
 ONE_THREAD, CPU_THREADS, GPU_THREADS = range(3)
@@ -85,6 +86,8 @@ def _advance_all(
         if status == at.WAITING:
             if has_room_to_enter(people, ground, grid, index, dt):
                 enter(people, slot, step + 1)
+        elif status == at.TRACKED:
+            make_felt(people, grid, index, step, dt)
         elif status != at.ASLEEP:
             _advance(people, ground, grid, weights, index, step, dt)
             if people.state[slot][at.STATUS] == at.AT_EXIT:

@@ -50,7 +50,7 @@ def put_intents(motion: at.Motion, state: at.State, orders: IntRows, aims: at.Fi
         motion[slot][at.POINT_X] = aims[row, 0]
         motion[slot][at.POINT_Y] = aims[row, 1]
         motion[slot][at.FREE_SPEED] = aims[row, 2]
-        if state[slot][at.STATUS] >= at.WALKING:
+        if at.WALKING <= state[slot][at.STATUS] < at.TRACKED:
             begin_intent(people, slot, step)
 
 

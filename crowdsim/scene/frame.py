@@ -41,7 +41,7 @@ def unit_of(crs: str) -> float:
 
 def reprojected(geometry: Any, source: str, target: str) -> Any:
     """A geometry, or an array of them, in another system."""
-    return shapely.transform(geometry, _transformer(source, target), interleaved=False)
+    return shapely.transform(geometry, transformer(source, target), interleaved=False)
 
 
 @dataclass(frozen=True)
@@ -81,7 +81,7 @@ def choose_frame(ground: Sequence[BaseGeometry], crs: str) -> Frame:
             )
         return Frame(None, "plain metres")
     system = _crs(crs)
-    lon, lat = _transformer(crs, LON_LAT)(xy[:, 0], xy[:, 1])
+    lon, lat = transformer(crs, LON_LAT)(xy[:, 0], xy[:, 1])
     if not ((np.abs(lon) <= 360) & (np.abs(lat) <= 90)).all():
         wanted = "longitude and latitude" if system.is_geographic else system.name
         x, y = xy[np.abs(xy).max(axis=1).argmax()]
@@ -107,7 +107,7 @@ def choose_frame(ground: Sequence[BaseGeometry], crs: str) -> Frame:
 
 
 def _is_true_to_scale(crs: str, local: str) -> bool:
-    x, y = _transformer(local, crs)(np.array([0.0, 100.0, 0.0]), np.array([0.0, 0.0, 100.0]))
+    x, y = transformer(local, crs)(np.array([0.0, 100.0, 0.0]), np.array([0.0, 0.0, 100.0]))
     scale = np.hypot(x[1:] - x[0], y[1:] - y[0]) / 100
     return bool((np.abs(scale - 1) < _SCALE_TOLERANCE).all())
 
@@ -126,7 +126,7 @@ def _crs(text: str) -> "CRS":
 
 
 @cache
-def _transformer(source: str, target: str) -> Callable[..., tuple[np.ndarray, np.ndarray]]:
+def transformer(source: str, target: str) -> Callable[..., tuple[np.ndarray, np.ndarray]]:
     import pyproj
 
     if _crs(source) == _crs(target):

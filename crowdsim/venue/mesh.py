@@ -61,6 +61,12 @@ class Mesh:
             found[first + point[inside]] = triangle[inside]
         return found
 
+    def nearest(self, points: NDArray) -> NDArray[np.int64]:
+        """The triangle that each point lies in, or else nearest to."""
+        found = self.locate(points)
+        found[found < 0] = self.tree.nearest(shapely.points(points[found < 0]))
+        return found
+
     def within(self, area: BaseGeometry) -> NDArray[np.int64]:
         """The triangles whose centres lie in an area."""
         near = np.sort(self.tree.query(area))

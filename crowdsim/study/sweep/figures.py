@@ -48,7 +48,7 @@ class Measures:
 def measure(path: Path, threshold: float) -> Measures:
     with Recording(path) as recording:
         peak, summary = density_map(recording), summarise(recording)
-        figures = {
+        figures: dict[str, float | None] = {
             "person_minutes": round(_person_minutes(recording, threshold), 3),
             "peak_density": round(float(peak.values.max()), 3),
             **dict(_headlines(summary)),

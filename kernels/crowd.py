@@ -145,6 +145,10 @@ class Crowd:
         for threads in modes:
             self._launch(threads, 0, 0, 1)
         self._terrain.openings.from_numpy(openings)
+        # The spare tables hold nothing that is needed.
+        transfer.take_rows(self._motion, self._state, np.zeros(1, np.int32), *self._spare)
+        orders, aims = np.zeros((1, 3), np.int32), np.zeros((1, 3), np.float32)
+        transfer.put_intents(*self._spare, orders, aims, 0)
 
     def _launch(self, threads: int, slots: int, first_step: int, steps: int) -> None:
         cells = _cells_for(slots)

@@ -3,6 +3,7 @@
 import contextlib
 import io
 import os
+from collections.abc import Iterator
 from functools import cache
 from typing import Any
 
@@ -50,7 +51,7 @@ def on_cpu() -> bool:
 def _try_to_start(name: str) -> bool:
     ti.set_logging_level(ti.ERROR)
     try:
-        with contextlib.redirect_stdout(io.StringIO()):
+        with contextlib.redirect_stdout(io.StringIO()), _no_native_errors():
             ti.init(
                 arch=getattr(ti, name),
                 enable_fallback=False,
@@ -61,6 +62,19 @@ def _try_to_start(name: str) -> bool:
     except RuntimeError:
         return False
     return True
+
+
+@contextlib.contextmanager
+def _no_native_errors() -> Iterator[None]:
+    """The Vulkan probe complains on standard error when it finds a driver but no GPU."""
+    saved = os.dup(2)
+    with open(os.devnull, "w") as nowhere:  # noqa: PTH123
+        os.dup2(nowhere.fileno(), 2)
+    try:
+        yield
+    finally:
+        os.dup2(saved, 2)
+        os.close(saved)
 
 
 def _hasten_front_end() -> None:

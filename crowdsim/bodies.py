@@ -43,6 +43,8 @@ class Bodies:
             triangle=entry.triangles,
             radius=roster.radius[ids],
             time_gap=roster.time_gap[ids],
+            room=roster.room[ids],
+            push=roster.push[ids],
             mate=roster.mates(ids),
             step=np.round(entry.times / self._dt),
             wait_for_room=entry.wait_for_room,
@@ -77,10 +79,13 @@ class Bodies:
             ids = ids[~np.isin(self.reading.route[ids], (layout.ESCAPING, layout.STOPPED))]
         if len(ids):
             intents.pending[ids] = False
+            route = intents.route[ids]
+            wheeled = self._roster.with_wheelchair[ids] & (route >= 0)
+            route[wheeled] = self._routes.on_wheels(route[wheeled])
             self.crowd.set_intents(
                 ids,
                 stance=intents.stance[ids],
-                route=intents.route[ids],
+                route=route,
                 point=intents.point[ids],
                 speed=self._roster.speed[ids] * intents.haste[ids],
                 step=step,

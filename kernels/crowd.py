@@ -65,6 +65,8 @@ class Crowd:
         triangle: NDArray,
         radius: NDArray,
         time_gap: NDArray,
+        room: NDArray,
+        push: NDArray,
         mate: NDArray,
         step: NDArray | int,
         wait_for_room: bool,
@@ -79,6 +81,7 @@ class Crowd:
         motion = np.zeros((len(ids), at.MOTION_COLUMNS), np.float32)
         motion[:, [at.X, at.Y]] = self._terrain.local(position)
         motion[:, at.RADIUS], motion[:, at.TIME_GAP] = radius, time_gap
+        motion[:, at.ROOM], motion[:, at.PUSH] = room, push
         state = np.zeros((len(ids), at.STATE_COLUMNS), np.int32)
         state[:, at.ID], state[:, at.MATE], state[:, at.TRIANGLE] = ids, mate, triangle
         state[:, at.STATUS] = at.WAITING if wait_for_room else at.STANDING

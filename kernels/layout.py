@@ -17,7 +17,10 @@ FREE_SPEED = 7  # [m/s]
 POINT_X, POINT_Y = 8, 9  # where a WALK ends [m]
 ANCHOR_X, ANCHOR_Y = 10, 11  # where they were at step SINCE [m]
 DENSITY = 12  # just ahead, when last awake [people/m²]
-MOTION_COLUMNS = 13
+ROOM = 13  # the ground per head at which they stop walking [m²]
+PUSH = 14  # the share of that, and of the time gap, that they give up when they press fully
+PRESS = 15  # how hard they press toward a bottleneck, from 0 to 1
+MOTION_COLUMNS = 16
 
 # A person's `state` row.
 ID = 0

@@ -14,12 +14,21 @@ from crowdsim.kernels.walls import wall_between
 
 VIEW_RADIUS = 1.35  # of the disc in which a walker heeds others [m]
 VIEW_AHEAD = 0.65  # how far ahead its centre lies [m]
-SQUEEZE_SPEED = 0.35  # past someone who stands or comes the other way [m/s]
+SQUEEZE_SPEED = 0.45  # past someone who stands or comes the other way [m/s]
 PASSING_ROOM = 0.25  # wished between two bodies as they pass [m]
 PERSONAL_SPACE = 0.3  # [m]
-FORESIGHT = 1.2  # [s]
+FORESIGHT = 1.4  # [s]
+EAGERNESS = 0.45  # how much faster than now one hopes to go, when looking for a way past [m/s]
+LANE = 0.93  # of two bodies' width, within which one is in the other's way
 KEEP_RIGHT = 0.03  # settles which way two people who meet head-on step aside [m]
 TOUCH = 0.02  # the overlap that wakes a sleeper [m]
+
+# The parts of separation: away from those close by, from those whom one would meet, from the
+# fuller side [1/m] and from the side with more oncomers [1/m].
+ELBOW = 0.5
+DODGE = 1.2
+SPREAD = 0.21
+LANE_KEEPING = 0.17
 
 BATCH = 48  # neighbours listed at a time; any number are heeded
 LANES = 8  # neighbours that a CPU takes at once
@@ -31,7 +40,14 @@ Surroundings = ti.types.struct(
     push=Vec2,  # out of overlaps [m]
     overlap=ti.f32,  # the deepest [m]
     density=ti.f32,  # [people/m²]
+    strangers=ti.f32,  # the part of that who stand or go another way
 )
+
+
+@ti.func
+def share_kept(people: Ref, slot: int):
+    """Of their usual room and time gap. Those who press toward a bottleneck give some up."""
+    return 1 - people.motion[slot][at.PUSH] * people.motion[slot][at.PRESS]
 
 
 @ti.func
@@ -53,17 +69,17 @@ def _speed_behind(me: Ref, other: Ref, offset: Vec2, gap: float, time_gap: float
 
 
 @ti.func
-def _sidestep(other: Ref, offset: Vec2, gap: float, bodies: float, way: Vec2, free_speed: float):
+def _sidestep(other: Ref, offset: Vec2, gap: float, bodies: float, way: Vec2, speed: float):
     """The urge to step left, away from where the other is and from where they will be."""
     left = left_of(way)
     crowding = at_least(1 - gap / PERSONAL_SPACE, 0.0) ** 2
-    now = 0.5 * crowding * offset.dot(left) * (1 / (gap + bodies))
-    closing = free_speed * way - other[at.SPEED] * pair(other, at.HEADING_X)
+    now = ELBOW * crowding * offset.dot(left) * (1 / (gap + bodies))
+    closing = speed * way - other[at.SPEED] * pair(other, at.HEADING_X)
     time = offset.dot(closing) / (closing.norm_sqr() + 1e-4)
     miss = offset - time * closing
     threat = at_least(1 - miss.norm() / (bodies + PASSING_ROOM), 0.0)
     side = at_most(at_least(1 + miss.dot(left) / KEEP_RIGHT, -1.0), 1.0)
-    return -now - ti.select(time > 0, side * threat / (1 + (time / FORESIGHT) ** 2), 0.0)
+    return -now - ti.select(time > 0, DODGE * side * threat / (1 + (time / FORESIGHT) ** 2), 0.0)
 
 
 @ti.func
@@ -86,11 +102,17 @@ def _heed(
     seen.push -= _share_of_overlap(me, other) * overlap * (1 / distance) * offset
 
     heading, theirs = pair(me, at.HEADING_X), pair(other, at.HEADING_X)
-    in_the_way = real & (offset.dot(heading) > 0) & (ti.abs(heading.cross(offset)) < bodies)
+    in_the_way = real & (offset.dot(heading) > 0) & (ti.abs(heading.cross(offset)) < LANE * bodies)
     speed = _speed_behind(me, other, offset, gap, time_gap)
 
-    seen.separation += ti.select(real, _sidestep(other, offset, gap, bodies, way, free_speed), 0.0)
-    kinship = ti.select(other[at.BODY_STATUS] == at.WALKING, at_least(theirs.dot(way), 0.0), 0.0)
+    hoped_for = at_most(me[at.SPEED] + EAGERNESS, free_speed)
+    seen.separation += ti.select(real, _sidestep(other, offset, gap, bodies, way, hoped_for), 0.0)
+    walks = other[at.BODY_STATUS] == at.WALKING
+    oncoming = ti.select(walks, at_least(-theirs.dot(way), 0.0), 0.0)
+    seen.separation -= nearness * (SPREAD + LANE_KEEPING * oncoming) * offset.dot(left_of(way))
+    queues = (walks & (theirs.dot(way) > 0)) | (other[at.BODY_STATUS] == at.AT_EXIT)
+    seen.strangers += ti.select(queues, 0.0, nearness)
+    kinship = ti.select(walks, at_least(theirs.dot(way), 0.0), 0.0)
     seen.alignment += nearness * kinship * theirs
     return ti.select(in_the_way, speed, free_speed), overlap
 
@@ -125,7 +147,8 @@ def look_around(
     """Sum up the neighbours of one body, which wants to go along the unit vector `way`."""
     me = grid.bodies[index]
     slot, position = int(me[at.BODY_SLOT]), pair(me, at.X)
-    free_speed, time_gap = people.motion[slot][at.FREE_SPEED], people.motion[slot][at.TIME_GAP]
+    free_speed = people.motion[slot][at.FREE_SPEED]
+    time_gap = people.motion[slot][at.TIME_GAP] * share_kept(people, slot)
     ahead = ti.select(me[at.BODY_STATUS] == at.WALKING, VIEW_AHEAD, 0.0)
     centre = position + ahead * pair(me, at.HEADING_X)
     low, high = ti.floor(centre - VIEW_RADIUS, int), ti.floor(centre + VIEW_RADIUS, int)
@@ -168,4 +191,5 @@ def look_around(
                 _wake_if_touched(people, me, grid.bodies[batch[k]])
     seen.speed, seen.overlap = ti.bit_cast(slowest, ti.f32), ti.bit_cast(deepest, ti.f32)
     seen.density *= 2 / (ti.math.pi * VIEW_RADIUS**2)
+    seen.strangers *= 2 / (ti.math.pi * VIEW_RADIUS**2)
     return seen

@@ -8,6 +8,7 @@ from crowdsim.kernels.intent import find_way, set_status
 from crowdsim.kernels.layout import Ref, Vec2
 from crowdsim.kernels.navigation import trace
 from crowdsim.kernels.neighbours import look_around
+from crowdsim.kernels.pace import speed_in_crowd, update_press
 from crowdsim.kernels.plane import pair
 from crowdsim.kernels.steering import next_heading, pace_in_group, pull_of_group
 from crowdsim.kernels.tracked import make_felt
@@ -16,7 +17,8 @@ from crowdsim.kernels.walls import sense_walls, slide_along_walls
 ONE_THREAD, CPU_THREADS, GPU_THREADS = range(3)
 
 STEPS_BETWEEN_LOOKS = 16  # for the point that one is walking to
-LONGEST_PUSH = 0.1  # in one step [m]
+CONTACT_TIME = 0.1  # in which two bodies undo an overlap [s]
+LONGEST_PUSH = 0.1  # in that time [m]
 AT_REST = 0.003  # a push that is too small to keep a stander awake [m]
 
 
@@ -52,22 +54,25 @@ def _advance(
         if status != at.WALKING:
             set_status(people, slot, status, step)
 
-    nearest_wall, off_walls = sense_walls(ground, people.state[slot][at.TRIANGLE], pair(me, at.X))
+    triangle = people.state[slot][at.TRIANGLE]
+    nearest_wall, off_walls = sense_walls(ground, triangle, pair(me, at.X), me[at.RADIUS])
     seen = look_around(people, ground, grid, index, way, nearest_wall)
     people.motion[slot][at.DENSITY] = seen.density
 
     speed = 0.0
     if status == at.WALKING and way.any():
+        update_press(people, ground, slot, way, nearest_wall, step, dt)
         cohesion = pull_of_group(people, grid, slot)
         pace = people.motion[slot][at.FREE_SPEED] * pace_in_group(weights, way, cohesion)
         # The gap was measured along the old heading, so the turn shows in the next step.
         if heading.dot(way) > 0:
-            speed = ti.min(seen.speed, pace)
+            speed = ti.min(seen.speed, pace, speed_in_crowd(people, slot, seen, nearest_wall))
         turned = next_heading(weights, heading, way, seen, cohesion, off_walls)
         people.motion[slot][at.HEADING_X] = turned.x
         people.motion[slot][at.HEADING_Y] = turned.y
 
     push = seen.push * ti.min(1.0, LONGEST_PUSH / ti.max(seen.push.norm(), 1e-9))
+    push *= dt / CONTACT_TIME
     covered = _move(people, ground, slot, speed * dt * heading + push, nearest_wall)
     people.motion[slot][at.SPEED] = ti.select(status == at.WALKING, speed, covered / dt)
     if me[at.BODY_STATUS] == at.STANDING and covered < AT_REST:

@@ -7,7 +7,7 @@ from crowdsim.kernels.navigation import is_closed
 from crowdsim.kernels.plane import nearest_on_segment, pair, segments_cross, unit
 
 SIDEWAYS_RADIUS = 0.17  # people turn their shoulders to pass a wall [m]
-SHY_DISTANCE = 0.35  # from the body, within which a wall steers [m]
+SHY_DISTANCE = 0.3  # from the body, within which a wall steers [m]
 
 
 @ti.func
@@ -23,7 +23,7 @@ def _away_from(ground: Ref, wall: int, position: Vec2):
 
 
 @ti.func
-def sense_walls(ground: Ref, triangle: int, position: Vec2):
+def sense_walls(ground: Ref, triangle: int, position: Vec2, radius: float):
     """The distance to the nearest wall, and the urge to keep off those close by."""
     nearest, urge = at.FAR, Vec2(0.0)
     for wall in range(
@@ -35,7 +35,7 @@ def sense_walls(ground: Ref, triangle: int, position: Vec2):
             # The nearest alone counts, so that a wall drawn in many pieces is no stronger.
             if distance < nearest:
                 nearest = distance
-                urge = unit(away) * ti.max(1 - (distance - SIDEWAYS_RADIUS) / SHY_DISTANCE, 0) ** 2
+                urge = unit(away) * ti.max(1 - (distance - radius) / SHY_DISTANCE, 0) ** 2
     return nearest, urge
 
 

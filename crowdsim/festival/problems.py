@@ -12,7 +12,7 @@ from crowdsim.festival.enrolment import enrol, head_counts
 from crowdsim.festival.gates import entry_rate, entry_spots
 from crowdsim.festival.placement import place_crowds
 from crowdsim.scene import InputError
-from crowdsim.venue.gaps import NARROWEST_GAP
+from crowdsim.venue.gaps import NARROWEST_GAP, WHEELCHAIR_GAP
 from crowdsim.venue.ground import SHOWS, STALLS
 from crowdsim.venue.shapes import lengths_of
 from crowdsim.venue.venue import Venue
@@ -55,6 +55,7 @@ def _problems_of_plan(venue: Venue) -> Iterator[Problem]:
     yield from _places_out_of_reach(venue)
     yield from _entry(venue)
     yield from _narrow_gaps(venue)
+    yield from _tight_for_wheelchairs(venue)
 
 
 def _stages_without_place(venue: Venue) -> Iterator[Problem]:
@@ -143,6 +144,23 @@ def _narrow_gaps(venue: Venue) -> Iterator[Problem]:
             )
     if len(named) > GAPS_NAMED:
         yield Problem(f"{len(named) - GAPS_NAMED} more gaps are narrower still, and also closed")
+
+
+def _tight_for_wheelchairs(venue: Venue) -> Iterator[Problem]:
+    settings = venue.scene.settings
+    populations = [settings.population, *(crowd.population for crowd in settings.crowd)]
+    if not any(each and each.wheelchair_users for each in populations):
+        return
+    gaps = venue.tight_gaps
+    gaps = gaps[shapely.contains_xy(venue.public, *gaps.mean(axis=1).T)]
+    if len(gaps):
+        x, y = gaps[lengths_of(gaps).argmin()].mean(axis=0)
+        yield Problem(
+            f"gaps under {WHEELCHAIR_GAP} m are too narrow for a wheelchair; the narrowest is at "
+            f"{venue.describe(x, y)}. Wheelchair users go round them where they can. Where they "
+            "cannot, the run lets them through, which the real site would not",
+            spot=(x, y),
+        )
 
 
 def _problems_of_crowds(venue: Venue) -> list[Problem]:

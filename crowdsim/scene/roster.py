@@ -1,6 +1,7 @@
 """Everyone in a run, as the festival hands them to the minds."""
 
 from dataclasses import dataclass, fields
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,6 +28,11 @@ class Roster:
 
     def __len__(self) -> int:
         return len(self.leader)
+
+    @cached_property
+    def with_wheelchair(self) -> NDArray[np.bool_]:
+        """Whether someone in each one's group uses a wheelchair."""
+        return np.isin(self.leader, self.leader[self.mobility == WHEELCHAIR])
 
     def mates(self, ids: NDArray) -> NDArray[np.int64]:
         """The next member of each one's group, in a ring."""

@@ -7,6 +7,9 @@ from scipy.sparse import csr_array, diags_array
 from crowdsim.venue.mesh import Mesh
 
 SMOOTHING_PASSES = 3  # a small triangle holds one person or none
+FINE_PASSES = 12  # further ones, or a crowd in a corridor would swing from wall to wall
+FINE_AREA = 0.12  # of a triangle that takes full part in those [m²]
+SLOWING = 0.4
 MEMORY = 0.5  # the old density's share, which keeps a crowd from swinging between two ways
 FREE_FLOW = 0.2  # the density below which nobody is slowed [people/m²]
 
@@ -23,6 +26,8 @@ class Congestion:
         self._to_triangles = mean.astype(np.float32)
         self._to_nodes = to_nodes.tocsr().astype(np.float32)
         self._smooth = (to_nodes @ diags_array(mesh.areas) @ mean).tocsr().astype(np.float32)
+        fine = to_nodes @ diags_array(np.minimum(mesh.areas, FINE_AREA)) @ mean
+        self._smooth_fine = (fine + diags_array(1 - fine.sum(axis=1))).tocsr().astype(np.float32)
         self.density = np.zeros(count, np.float32)
 
     def slowdown(self, triangles: NDArray) -> NDArray[np.float32]:
@@ -31,9 +36,11 @@ class Congestion:
         at_nodes = self._to_nodes @ people
         for _ in range(SMOOTHING_PASSES - 1):
             at_nodes = self._smooth @ at_nodes
+        for _ in range(FINE_PASSES):
+            at_nodes = self._smooth_fine @ at_nodes
         self.density = MEMORY * self.density + (1 - MEMORY) * (self._to_triangles @ at_nodes)
         self.density[self.density < 1e-6] = 0  # or it decays to denormals, which are slow
-        return 1 + 0.4 * np.clip(self.density - FREE_FLOW, 0, 5) ** 2
+        return 1 + SLOWING * np.clip(self.density - FREE_FLOW, 0, 5) ** 2
 
     def forget(self) -> None:
         self.density.fill(0)

@@ -8,6 +8,7 @@ from shapely.geometry.base import BaseGeometry
 from crowdsim.venue.shapes import lengths_of, lines_of
 
 NARROWEST_GAP = 0.4  # that a body passes [m]
+WHEELCHAIR_GAP = 0.8  # [m]
 HAIRLINE = 0.02  # a smaller gap is a flaw in the drawing [m]
 
 

@@ -13,8 +13,10 @@ from crowdsim.venue.shapes import lines_of, segments_of
 from crowdsim.venue.venue import Venue
 
 PATH_COST = 0.9  # of a metre on a path, against 1 on other ground
-CORNER_COST = 1.0  # added at a corner, so that routes keep a body's width from it
-CORNER_RANGE = 0.35  # [m]
+CORNER_COST = 2.5  # added at a corner, so that routes keep a body's width from it
+CORNER_RANGE = 0.5  # [m]
+TIGHT_COST = 5000.0  # of a metre in a gap that is too narrow, for a wheelchair
+ON_WHEELS = -1  # among a route's ends, marks it as one for wheelchairs
 HELD_UP_DENSITY = 1.0  # [people/m²]
 HEAVY_USE = 10  # people held up on a route, from which it is worth re-weighting
 REWEIGHTS = 2  # fields at a time
@@ -58,6 +60,13 @@ class Routes:
         if len(new):
             self._add([(place,) for place in np.unique(new).tolist()])
         return self._to_place[places]
+
+    def on_wheels(self, routes: NDArray) -> NDArray[np.int64]:
+        """For each route, one to the same places that takes a tight gap only as a last resort."""
+        if len(routes) == 0 or len(self._venue.tight_gaps) == 0:
+            return routes
+        known, which = np.unique(routes, return_inverse=True)
+        return np.array([self.to(ON_WHEELS, *self._ends[route]) for route in known])[which]
 
     def distance(self, route: NDArray | int, triangle: NDArray) -> NDArray[np.float32]:
         """About how far the walk is on an empty site; infinite if there is no way [m]."""
@@ -152,7 +161,17 @@ class Routes:
         self._solve(routes)
 
     def _solve(self, routes: Sequence[int]) -> None:
-        fields = self.terrain.travel_times([self._sources(route) for route in routes], self._cost)
+        wheeled = [route for route in routes if ON_WHEELS in self._ends[route]]
+        if wheeled:
+            cost = self._cost.copy()
+            cost[self._venue.mesh.tree.query(lines_of(self._venue.tight_gaps), "intersects")[1]] = (
+                TIGHT_COST
+            )
+            self._solve_at(cost, wheeled)
+        self._solve_at(self._cost, [route for route in routes if route not in wheeled])
+
+    def _solve_at(self, cost: NDArray, routes: Sequence[int]) -> None:
+        fields = self.terrain.travel_times([self._sources(route) for route in routes], cost)
         for route, field in zip(routes, fields, strict=True):
             self._weighted.pop(route, None)
             self._slowdown.pop(route, None)
@@ -161,7 +180,7 @@ class Routes:
 
     def _sources(self, route: int) -> NDArray:
         shut = {self._venue.openings[opening].place for opening in np.flatnonzero(self.closed)}
-        ends = [self._nodes(place) for place in self._ends[route] if place not in shut]
+        ends = [self._nodes(place) for place in set(self._ends[route]) - shut - {ON_WHEELS}]
         return np.unique(np.concatenate([np.zeros(0, int), *ends]))
 
     def _nodes(self, place: int) -> NDArray:

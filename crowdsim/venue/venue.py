@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from shapely.geometry.base import BaseGeometry
 
 from crowdsim.scene import InputError, Scene
-from crowdsim.venue.gaps import find_gaps
+from crowdsim.venue.gaps import WHEELCHAIR_GAP, find_gaps
 from crowdsim.venue.ground import SHOWS, STALLS, lay_ground
 from crowdsim.venue.mesh import Mesh
 from crowdsim.venue.meshing import build_mesh
@@ -170,6 +170,11 @@ class Venue:
             seen = self.in_sight(np.broadcast_to(middle, points.shape), points, self.never_open)
             self._just_inside[gate] = points[seen] if seen.any() else middle
         return self._just_inside[gate]
+
+    @cached_property
+    def tight_gaps(self) -> NDArray[np.float64]:
+        """Lines across the gaps that a walker passes and a wheelchair does not."""
+        return find_gaps(self.ground.walls, self._domain, WHEELCHAIR_GAP - 0.01)
 
     def can_be_reached(self, place: int) -> bool:
         return bool(np.isin(self.piece[self.triangles_at(place)], self.public_pieces).any())

@@ -5,10 +5,12 @@ from typing import Annotated
 
 import typer
 
+from crowdsim.scene import InputError
+
 
 def export(
     recording: Annotated[Path, typer.Argument(help="A recording, such as run.h5.")],
-    output: Annotated[Path, typer.Option("--output", "-o", help="The CSV file to write.")],
+    output: Annotated[Path, typer.Option("--output", "-o", help="The file to write.")],
     table: Annotated[
         str,
         typer.Option(
@@ -22,13 +24,24 @@ def export(
     until: Annotated[
         str | None, typer.Option(metavar="TIME", help="The last time to keep.")
     ] = None,
+    layout: Annotated[
+        str, typer.Option("--format", help="csv, or pedpy for tracks in a .txt or .h5 file.")
+    ] = "csv",
 ) -> None:
-    """Write a recording's trajectories, or one of its tables, as CSV."""
+    """Write a recording's trajectories, or one of its tables, as CSV or for PedPy."""
     from crowdsim.analysis.export import export as write_csv
+    from crowdsim.analysis.pedpy_files import export_pedpy
     from crowdsim.recording import Recording
 
+    if layout not in ("csv", "pedpy"):
+        raise InputError(f"there is no format {layout!r}: choose csv or pedpy")
+    if layout == "pedpy" and table != "tracks":
+        raise InputError(f"--format pedpy holds tracks only; export the table {table} as csv")
     with Recording(recording) as run:
-        rows = write_csv(run, output, table, start, until)
+        if layout == "pedpy":
+            rows = export_pedpy(run, output, start, until)
+        else:
+            rows = write_csv(run, output, table, start, until)
         if not run.complete:
             typer.echo(f"warning: {recording} is incomplete, and so is this export", err=True)
     typer.echo(f"Wrote {rows:,} {'row' if rows == 1 else 'rows'} to {output}")

@@ -5,6 +5,7 @@ import sys
 import typer
 
 from crowdsim.cli import (
+    calibrate,
     check,
     compare,
     demo,
@@ -47,6 +48,7 @@ app.command()(density.density)
 app.command()(report.report)
 app.command()(compare.compare)
 app.command()(export.export)
+app.command()(calibrate.calibrate)
 app.command()(profile.profile)
 app.command()(inspect.inspect)
 app.command()(sweep.sweep)

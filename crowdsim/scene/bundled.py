@@ -11,24 +11,26 @@ from crowdsim.scene.names import fold, suggestion
 
 
 def bundled_scenes() -> dict[str, Path]:
-    """The scene file of each bundled scene, by name."""
+    """The scene file of each bundled scene, by name. The standard tests' begin with `standard/`."""
     folder = Path(str(files("crowdsim.scenes")))
-    return {path.parent.name: path for path in sorted(folder.glob("*/scene.toml"))}
+    paths = [*sorted(folder.glob("*/scene.toml")), *sorted(folder.glob("standard/*/scene.toml"))]
+    return {path.parent.relative_to(folder).as_posix(): path for path in paths}
 
 
 def describe_bundled() -> dict[str, str]:
-    """The `description` of each bundled scene, by name."""
+    """The `description` of each bundled scene but the standard tests, by name."""
     return {
         name: tomllib.loads(read_text(path))["description"]
         for name, path in bundled_scenes().items()
+        if "/" not in name
     }
 
 
 def copy_bundled(name: str, folder: Path) -> list[Path]:
     """Copy a bundled scene's files into a folder that has none of them, and list the copies."""
-    scenes = bundled_scenes()
+    scenes = {fold(known): path for known, path in bundled_scenes().items()}
     if fold(name) not in scenes:
-        raise InputError(f"there is no bundled scene {name!r}{suggestion(name, scenes)}")
+        raise InputError(f"there is no bundled scene {name!r}{suggestion(name, bundled_scenes())}")
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file; name a folder")
     originals = sorted(path for path in scenes[fold(name)].parent.iterdir() if path.is_file())

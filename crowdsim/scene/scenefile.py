@@ -21,8 +21,9 @@ def find_scene(scene: str | Path) -> Path:
         if candidate.is_file():
             return candidate
     bundled = bundled_scenes()
-    if fold(scene) in bundled:
-        return bundled[fold(scene)]
+    for name, file in bundled.items():
+        if fold(name) == fold(scene):
+            return file
     if path.is_dir():
         raise InputError(f"{path}: the folder holds no scene.toml")
     if path.suffix or len(path.parts) > 1:

@@ -1,0 +1,79 @@
+"""The fixed text of `docs/validation.md`, and what its sections share."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple, SupportsFloat
+
+import numpy as np
+
+OPENING = """\
+# Validation
+
+How [the walking model](movement.md) compares with measured crowds, and with the standard tests of
+evacuation models. This page is written by `python tools/validate.py`, on the CPU back end; do not
+edit it. The command needs PedPy, and `CROWDSIM_DATA` set to a folder that holds
+[`experiments/`](calibration.md#case-folders), which does not come with crowdsim.
+
+`laboratory` is fitted to the experiments. `festival`, the default, is fitted to no measurement: it
+is set to stay within planning guidance.
+"""
+
+CLOSING = """\
+## What is not covered
+
+- **Festivals.** Each experiment is one staged run indoors, with sober and mostly young people. None
+  has grass, mud, slopes, darkness, alcohol, luggage, or more than 480 people.
+- **Crushes.** There are no forces, falls or injuries. Densities above 5 people/m² are compared at
+  one gate and one opening only. Read a high density as a warning, and not as a forecast.
+- **Children** pass a door faster than this model's adults; see `door-080-pupils`.
+- **Slow walkers and wheelchair users** have assumed sizes and speeds.
+- **Decisions.** Where people go, when they react and which exit they take are tested for sense,
+  and not against measurements.
+- **`crossing-90-c6`** is an excerpt of a jam with no known inflow, so it cannot be played again.
+- **Stairs, storeys, lifts and smoke** are not modelled, and their standard tests are left out.
+
+## Sources
+
+The experiments are from the Pedestrian Dynamics Data Archive of Forschungszentrum Jülich. Each DOI
+begins with `10.34735/`.
+
+| Cases | DOI | Credit |
+|---|---|---|
+| `gate` | ped.2018.1 | Adrian, Seyfried, Sieben |
+| `door` | ped.2014.1 | Seyfried, Boltes, Schadschneider |
+| `wide-ao` | ped.2009.6 | Hermes project |
+| `passage` | ped.2006.2 | Seyfried and others |
+| `corridor-uo` | ped.2009.14 | Zhang, Klingsch, Schadschneider, Seyfried |
+| `corridor-uni`, `counter-bi` | ped.2013.6, ped.2013.5 | BaSiGo project |
+| `counter-bo`, `counter-bot` | ped.2009.12, ped.2009.11 | Seyfried, Boltes, Holl and others |
+| `corner`, `tjunction` | not confirmed | Hermes project, by way of JuPedSim's repository |
+"""
+
+
+class Verdict(NamedTuple):
+    passed: bool | np.bool_
+    result: str
+
+
+@dataclass
+class Job:
+    data: Path
+    docs: Path
+    seeds: range
+    missed: list[str] = field(default_factory=list)
+
+    def mark(self, target: str, passed: bool | np.bool_) -> str:
+        """A table's cell; a miss is remembered."""
+        if not passed:
+            self.missed.append(target)
+        return "yes" if passed else "**no**"
+
+
+def table(head: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    lines = [f"| {' | '.join(map(str, row))} |\n" for row in (head, *rows)]
+    return "".join([lines[0], "|---" * len(head) + "|\n", *lines[1:]])
+
+
+def series(values: Iterable[SupportsFloat], style: str = ".2f") -> str:
+    return ", ".join(format(float(value), style) for value in values)

@@ -1,0 +1,61 @@
+"""Whether flows depend on the time step, or on how the plan lies on the grid."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from crowdsim.scene.populations import BUILT_IN
+from crowdsim.study.calibration_experiments import Experiment, read_case
+from validation import yardstick
+from validation.page import Job, table
+
+CASES = (
+    "gate-040_c_56_h-",
+    "corridor-uo-180-180-070",
+    "passage-b100",
+    "passage-b220",
+    "wide-ao-300",
+    "counter-bot-360-120-120",
+)
+ANGLE = 37  # [degrees]
+SHIFT = (1000.37, -250.61)  # [m]
+BOUND = 0.05
+INTERVAL = 0.5  # [s]
+
+
+def turned(points: NDArray) -> NDArray:
+    cos, sin = np.cos(np.radians(ANGLE)), np.sin(np.radians(ANGLE))
+    return np.asarray(points) @ [[cos, sin], [-sin, cos]]
+
+
+def shifted(points: NDArray) -> NDArray:
+    return np.asarray(points) + SHIFT
+
+
+def flows(experiment: Experiment, seeds: range) -> NDArray:
+    runs = (experiment.play(BUILT_IN["laboratory"], seed, INTERVAL)[0] for seed in seeds)
+    return np.array([yardstick.measure(run, experiment.line, None)["flow"] for run in runs])
+
+
+def section(job: Job) -> str:
+    rows = []
+    for name in CASES:
+        folder = job.data / name
+        usual = flows(read_case(folder), job.seeds)
+        variants = [
+            read_case(folder, {"movement.step": 0.05}),
+            read_case(folder, move=turned),
+            read_case(folder, move=shifted),
+        ]
+        changes = [flows(each, job.seeds).mean() / usual.mean() - 1 for each in variants]
+        met = job.mark(f"robustness of {name}", max(map(abs, changes)) < BOUND)
+        scatter = f"{usual.std() / usual.mean():.1%}"
+        rows.append(
+            [f"`{name}`", f"{usual.mean():.2f}", scatter, *(f"{c:+.1%}" for c in changes), met]
+        )
+    head = ["Case", "Flow", "Scatter of one run", "Half the step", f"Turned {ANGLE}°", "Shifted"]
+    return f"""\
+## Time step and grid
+
+The change in the mean flow of {len(job.seeds)} seeds.
+
+{table([*head, "Under 5%"], rows)}"""

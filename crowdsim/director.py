@@ -92,7 +92,7 @@ class Director:
     def _evacuate(self, event: Event, place: int, now: float) -> None:
         area = None if place < 0 else self._venue.scene.features[place].geometry
         self._world.clear(area, place)
-        ids = np.flatnonzero(self._bodies.on_site)
+        ids = np.flatnonzero(self._bodies.on_site | self._bodies.held_back())
         if area is not None:
             ids = ids[shapely.intersects_xy(area, *self._bodies.reading.position(ids).T)]
         self._journal.note("events", time=now, kind="evacuate", place=place)

@@ -10,6 +10,7 @@ from typing import Any
 # Taichi reads these on import or on start-up.
 os.environ["TI_SKIP_VERSION_CHECK"] = "ON"  # or it reports to its vendor
 os.environ["ENABLE_TAICHI_HEADER_PRINT"] = "0"
+os.environ["TI_ENABLE_PYBUF"] = "0"  # or it prints a line when stdout is redirected
 os.environ.pop("TI_ARCH", None)  # it would override the device that was asked for
 os.environ.setdefault("VK_LOADER_DRIVERS_DISABLE", "*lvp*")  # software Vulkan is no GPU
 

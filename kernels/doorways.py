@@ -8,6 +8,8 @@ from crowdsim.kernels.layout import Ref
 from crowdsim.kernels.navigation import is_closed
 from crowdsim.kernels.plane import pair
 
+POLITE_WAIT = 5.0  # [s]
+
 
 @ti.func
 def enter(people: Ref, slot: int, step: int):
@@ -16,13 +18,18 @@ def enter(people: Ref, slot: int, step: int):
 
 
 @ti.func
-def has_room_to_enter(people: Ref, ground: Ref, grid: Ref, index: int, dt: float):
-    """Whether a spot is free, and stays so for a step. Of two who wait, the lower slot goes."""
+def has_room_to_enter(people: Ref, ground: Ref, grid: Ref, index: int, step: int, dt: float):
+    """Whether a spot is free, and stays so for a step. Of two who wait, the lower slot goes.
+
+    Someone who stands about in a gate is edged aside after a while.
+    """
     me = grid.bodies[index]
     position = pair(me, at.X)
     cell = ti.floor(position, int)
     triangle = people.state[int(me[at.BODY_SLOT])][at.TRIANGLE]
     room = not is_closed(ground, ground.links[triangle][at.WAY_OUT])
+    waited = (step - people.state[int(me[at.BODY_SLOT])][at.SINCE]) * dt
+    insists = ground.links[triangle][at.WAY_OUT] >= 0 and waited > POLITE_WAIT
     for row in range(cell.y - 1, cell.y + 2):
         first, end = row_of_bodies(grid, row, cell.x - 1, cell.x + 1)
         for candidate in range(first, end):
@@ -31,7 +38,8 @@ def has_room_to_enter(people: Ref, ground: Ref, grid: Ref, index: int, dt: float
                 now = pair(other, at.X) - position
                 soon = now + dt * other[at.SPEED] * pair(other, at.HEADING_X)
                 if ti.min(now.norm(), soon.norm()) < me[at.RADIUS] + other[at.RADIUS]:
-                    room = False
+                    if not (insists and other[at.BODY_STATUS] >= at.STANDING):
+                        room = False
     return room
 
 

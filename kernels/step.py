@@ -89,7 +89,7 @@ def _advance_all(
         status = grid.bodies[index][at.BODY_STATUS]
         slot = int(grid.bodies[index][at.BODY_SLOT])
         if status == at.WAITING:
-            if has_room_to_enter(people, ground, grid, index, dt):
+            if has_room_to_enter(people, ground, grid, index, step, dt):
                 enter(people, slot, step + 1)
         elif status == at.TRACKED:
             make_felt(people, grid, index, step, dt)

@@ -97,7 +97,9 @@ class Gates(Stateful):
         step in. `left` is the number who have left, less those who came by no gate.
         """
         entries = []
-        for k in np.roll(np.arange(len(self._lines)), int(now)):  # in turns, at a full site
+        for k in np.roll(
+            np.arange(len(self._lines)), int(now)
+        ).tolist():  # in turns, at a full site
             first, rate = self.admitted[k], self._rates[k]
             self.credit[k] = min(self.credit[k], 1) + rate * span
             due = np.searchsorted(self._arrivals[k], now + span) - first

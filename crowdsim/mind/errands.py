@@ -20,7 +20,7 @@ KINDS = ("food", "bar", "water", "toilet")
 JOIN_WITHIN = 8.0  # of a queue's end [m]
 WHIM = 30.0  # how much liking one stall more than another is worth [s]
 MEAL = 480.0  # [s]
-SUNK = np.array([0, 0.15, 0.55, 0.9])  # relevance, by the step of the plan
+SUNK = np.array([0, 0.15, 0.55, 0.9, 0.45])  # relevance, by the step of the plan
 FOREVER = 1e6  # an action that only the queue's server ends [s]
 
 
@@ -45,7 +45,7 @@ def errands(setting: Setting, memory: Memory) -> Iterator[Goal | Action]:
         for kind, need in zip(KINDS, (HUNGER, THIRST, THIRST, BLADDER), strict=True)
     )
     if len(food.places):
-        yield Goal("eat", "fed", _pressing("eat", HUNGER, 1.3), "they are hungry", again=True)
+        yield Goal("eat", "fed", _pressing("eat", HUNGER, 1.3), "they are hungry", again=True, outdated=_loses_patience if setting.tuning.stealing else False)
         yield from food.visit("buy food", "has food")
         yield Action("eat", "fed", "has food", takes="has food", start=_eat, end=_sate(HUNGER))
         if setting.tuning.stealing:
@@ -119,7 +119,8 @@ class Stall:
         )
         yield Action(
             f"go to the {what}", self.there, chosen,
-            cost=lambda who: self._effort(who, 0), start=self._set_off, check=_nearing, lasting=False,
+            cost=lambda who: self._effort(who, 0), start=self._set_off, check=_nearing,
+            lasting=False,
         )  # fmt: skip
         yield Action(
             f"queue at the {what}", turn, self.there,
@@ -257,6 +258,13 @@ def _prefers_the_bar(who: Visitors) -> NDArray:
 
 def _dares(who: Visitors) -> NDArray[np.bool_]:
     return (who.anger > 0.3) & (who.feel("shame") < 0.2) & (who.feel("fear") < 0.2)
+
+
+def _loses_patience(who: Visitors) -> NDArray[np.bool_]:
+    """Whether the queue that they are in has come to cost more than stealing."""
+    queues = who.minds.setting.world.queues
+    place = queues.place[who.ids]
+    return (place >= 0) & _dares(who) & (queues.expected_wait()[place] > 1.5 * _qualms(who))
 
 
 def _qualms(who: Visitors) -> NDArray:

@@ -128,6 +128,7 @@ class Standing(Stateful):
         keys = leaders[:, None], np.arange(GLANCES), round(percepts.time)
         glanced = choice[self._setting.chance.below(len(choice), "glance", *keys)]
         walk = np.linalg.norm(room.points[glanced] - position[:, None], axis=-1)
+        walk = np.abs(walk - room.stroll)
         unsafe = self._setting.world.keeps_out(room.points[glanced.ravel()]).reshape(walk.shape)
         order = np.argsort(room.remoteness[glanced] + DETOUR_COST * walk + 1e4 * unsafe, axis=1)
         best, looking = np.full(len(leaders), -1), np.arange(len(leaders))

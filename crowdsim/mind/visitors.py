@@ -61,7 +61,7 @@ class Visitors:
 
     def judge(self, rule: Rule) -> NDArray[Any]:
         """A rule's answer for each."""
-        answer = rule(self) if callable(rule) else rule
+        answer: Any = rule(self) if callable(rule) else rule
         return answer if np.ndim(answer) else np.full(len(self.ids), answer)
 
     @cached_property

@@ -43,8 +43,7 @@ def queue_line(venue: Venue, index: int, servers: int) -> QueueLine:
 
     wanted = max(200, 25 * servers)
     reach = int(np.sqrt(wanted)) + 10
-    file, row = np.meshgrid(np.arange(-reach, files + reach), np.arange(-reach, 3 * LONGEST_FILE))
-    file, row = file.ravel(), row.ravel()
+    file, row = np.mgrid[-reach : files + reach, -reach : 3 * LONGEST_FILE].reshape(2, -1)
     aside = np.maximum(np.maximum(-file, file + 1 - files), 0)
     cost = np.abs(row) * (1 + (row / LONGEST_FILE) ** 2) + 12 * aside + 150 * (row < 0)
     origin = np.array(counter.coords[0])

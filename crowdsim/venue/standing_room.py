@@ -23,6 +23,7 @@ DENSEST = 5.5  # that anyone chooses [people/m²]
 THINNEST = 1.0  # at the edge of an audience [people/m²]
 AT_EASE = 0.3  # on ground with no show [people/m²]
 SHELTERING = 3.0  # the most in a tent that has no show [people/m²]
+STROLL = 35.0  # of those with nowhere in particular to be [m]
 VIEW_COST = 0.33  # [people/m² per √m]
 OUTSIDE_COST = 2.5  # of standing outside the tent [people/m²]
 KEEP_CLEAR = 3.0  # of doors and gates, unless there is nowhere else [m]
@@ -38,6 +39,7 @@ class StandingRoom:
     remoteness: NDArray[np.float64]  # distance as it is felt [m]
     walk: NDArray[np.float64]  # to the end of the place's route [m]
     at_ease: int  # how many spots are in use however few people come
+    stroll: float  # how far people like to walk to their spot [m]
 
     @property
     def near_enough(self) -> float:
@@ -90,7 +92,8 @@ def standing_room(venue: Venue, routes: Routes, index: int, people: int) -> Stan
     by_cost = np.argsort(cost, kind="stable")[: max(wanted, at_ease)]
     rank = np.argsort(remoteness[by_cost], kind="stable")
     spots = by_cost[rank]
-    return StandingRoom(points[spots], rank, remoteness[spots], walk[spots], at_ease)
+    stroll = STROLL if place.feature.kind == "ground" else 0.0
+    return StandingRoom(points[spots], rank, remoteness[spots], walk[spots], at_ease, stroll)
 
 
 def _shaken_lattice(area: shapely.Geometry, density: float) -> tuple[NDArray, NDArray]:

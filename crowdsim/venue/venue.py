@@ -69,7 +69,8 @@ class Venue:
                 found = Place(feature, feature.geometry, self._thresholds[place])
             else:
                 tents = [tent.geometry for tent in self.scene.of_kind("tent")]
-                found = find_place(feature, tents, self._domain, self.public)
+                ground = self.arena if feature.kind == "ground" else self._domain
+                found = find_place(feature, tents, ground, self.public)
             self._places[place] = found
         return self._places[place]
 
@@ -102,7 +103,11 @@ class Venue:
 
     @cached_property
     def never_open(self) -> NDArray[np.bool_]:
-        opened = {self.index[event.target] for event in self.scene.events if event.do == "open"}
+        opened = {
+            self.index[event.target]
+            for event in self.scene.events
+            if event.do == "open" and event.target
+        }
         return self.closed_at_start & np.array([o.place not in opened for o in self.openings], bool)
 
     @cached_property
@@ -111,7 +116,7 @@ class Venue:
         return self.mesh.pieces(np.append(self.never_open, False)[self.leaf])
 
     @cached_property
-    def public_pieces(self) -> NDArray[np.int32]:
+    def public_pieces(self) -> NDArray:
         """Those that a gate leads to or a crowd starts in; failing both, the largest."""
         starts = [self.triangles_at(gate) for gate in self.of_kind("gate")]
         for crowd in self.scene.settings.crowd:

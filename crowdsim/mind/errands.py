@@ -45,7 +45,14 @@ def errands(setting: Setting, memory: Memory) -> Iterator[Goal | Action]:
         for kind, need in zip(KINDS, (HUNGER, THIRST, THIRST, BLADDER), strict=True)
     )
     if len(food.places):
-        yield Goal("eat", "fed", _pressing("eat", HUNGER, 1.3), "they are hungry", again=True, outdated=_loses_patience if setting.tuning.stealing else False)
+        yield Goal(
+            "eat",
+            "fed",
+            _pressing("eat", HUNGER, 1.3),
+            "they are hungry",
+            again=True,
+            outdated=_loses_patience if setting.tuning.stealing else False,
+        )
         yield from food.visit("buy food", "has food")
         yield Action("eat", "fed", "has food", takes="has food", start=_eat, end=_sate(HUNGER))
         if setting.tuning.stealing:

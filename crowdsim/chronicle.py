@@ -163,9 +163,7 @@ class Chronicle:
             mobility=np.array(MOBILITIES)[roster.mobility[ids]],
             **self._minds.diary.arrivals(ids),
         )
-        gates = roster.gate[ids] if by_gate else -1
-        waits = np.where(gates >= 0, np.maximum(steps * self._dt - roster.arrival[ids], 0), np.nan)
-        self._event("entered", ids, steps, gates, waits)
+        self._event("entered", ids, steps, roster.gate[ids] if by_gate else -1)
 
     def _event(
         self,
@@ -173,10 +171,7 @@ class Chronicle:
         ids: NDArray,
         step: NDArray | int,
         place: NDArray | int,
-        seconds: NDArray | float = np.nan,
     ) -> None:
         x, y = self._bodies.reading.position(ids).T
         time = np.round(step * self._dt, 6)
-        self._journal.note(
-            "events", time=time, kind=kind, person=ids, place=place, x=x, y=y, seconds=seconds
-        )
+        self._journal.note("events", time=time, kind=kind, person=ids, place=place, x=x, y=y)

@@ -34,12 +34,15 @@ def assess(scan: Scan) -> dict[str, Any]:
     for one in summary["evacuations"]:
         widths = hand.site_exits(site, hand.open_at(recording, one["at_s"]))
         one["by_hand"] = hand.clearing(one["people"], widths, guidance)
+    capacity = hand.capacity(hand.public_area(site, scan.peak), exits, guidance)
+    if exits is None:  # unlike a zone, a site cannot be left by its open sides
+        capacity |= {"capacity": None, "limited_by": None}
     return {
         "name": summary["name"],
         "findings": rank_findings(scan, summary, zones),
         "cautions": _cautions(scan, summary),
         "density": _density(scan),
-        "capacity": hand.capacity(hand.public_area(site, scan.peak), exits, guidance),
+        "capacity": capacity,
         "clearing_by_hand": hand.clearing(summary["peak_on_site"], exits, guidance),
         "zones": zones,
         "lines": [describe_line(site, place, rows) for place, rows in scan.crossings.items()],

@@ -1,6 +1,6 @@
 """What lies round a hotspot, where its people were going, and what had just happened."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import shapely
@@ -9,12 +9,18 @@ from crowdsim.analysis.programme import programme
 from crowdsim.recording import Recording, Thoughts
 
 OPENINGS = ("gate", "exit", "door")
-NEAR = 8.0  # [m]
+NEAR = 6.0  # [m]
 WIDEST_NARROWING = 12.0  # [m]
 NARROWEST_GAP = 0.4  # that a body passes [m]
 RECENT_S = 600.0
 LEAST_SHARE = 0.1  # of a crowd, for a destination to be named
 _DESTINATIONS = ("stage", "attraction", "tent", "rest", "food", "bar", "water", "toilet")
+
+
+class Narrowing(NamedTuple):
+    width: float  # [m]
+    distance: float  # from the spot asked about [m]
+    opening: int | None  # its place, if it is a door, gate or exit
 
 
 class Circumstances:
@@ -39,15 +45,15 @@ class Circumstances:
         nearest = min(distances, key=distances.__getitem__, default=None)
         return nearest if nearest is not None and distances[nearest] <= NEAR else None
 
-    def narrowing(self, xy: tuple[float, float]) -> tuple[float, int | None] | None:
-        """The width of the narrowest way near a spot, and its place if it is an opening."""
+    def narrowing(self, xy: tuple[float, float]) -> Narrowing | None:
+        """The narrowest and nearest way by a spot, if there is one."""
         spot, ways = shapely.Point(xy), []
         if (place := self.opening_near(xy)) is not None:
             shape = self._site.shapes[place]
             if shape.width:
-                ways.append((shape.width + shape.geometry.distance(spot) - 1, shape.width, place))
+                ways.append(Narrowing(shape.width, shape.geometry.distance(spot), place))
         # Walls are cut short, so that the two sides of a gap are apart although they join far off.
-        for radius in NEAR / 2, NEAR, 1.5 * NEAR:
+        for radius in NEAR / 2, NEAR, 2 * NEAR:
             near = self._barriers.intersection(spot.buffer(radius))
             pieces = shapely.get_parts(near.buffer(NARROWEST_GAP / 2))
             walls = shapely.intersection(pieces, near)
@@ -57,11 +63,9 @@ class Circumstances:
                 is_open = self._site.walkable.contains(middle)
                 is_open = is_open and near.distance(middle) > 0.49 * gap.length
                 if is_open and gap.length <= WIDEST_NARROWING and gap.distance(spot) <= NEAR:
-                    ways.append((gap.length + gap.distance(spot), gap.length, None))
-        if not ways:
-            return None
-        _, width, opening = min(ways, key=lambda way: way[0])
-        return round(width, 1), opening
+                    ways.append(Narrowing(gap.length, gap.distance(spot), None))
+        # A door is also a gap in its wall, and should go by its name.
+        return min(ways, key=lambda w: w.width + w.distance + (w.opening is None), default=None)
 
     def destinations(self, ids: np.ndarray, time: float, over_s: float) -> list[dict[str, Any]]:
         """Where people were bound at a time; for those with no thoughts, where they went next."""

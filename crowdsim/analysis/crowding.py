@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from crowdsim.analysis.circumstances import Circumstances
+from crowdsim.analysis.circumstances import Circumstances, Narrowing
 from crowdsim.analysis.hotspots import Hotspot
 from crowdsim.analysis.scan import Scan
 from crowdsim.analysis.whereabouts import whereabouts
@@ -15,6 +15,8 @@ from crowdsim.analysis.wording import duration, listing, people
 SEVERITIES = ("danger", "warning", "note")
 KINDS = ("trapped", "jam", "crowding", "audience", "evacuation", "capacity", "stuck", "queue")
 SAME_PLACE = 15.0  # [m]
+PINCHED = 4.0  # within an audience, only a crowd this near a narrow way is a jam [m]
+LEAST_AT_LEVEL = 5  # people; fewer is one cell that happens to be full
 LEAST_JAM = 30  # people at one time, where they are only held up
 MOVING_SHARE = 0.25  # of a crowd's time; one that moves less is standing
 
@@ -25,7 +27,7 @@ class _Verdict:
     kind: str  # jam, crowding or audience
     severity: str
     level: float  # the density that its times and head counts are of [people/m²]
-    narrowing: tuple[float, int | None] | None
+    narrowing: Narrowing | None
     hours: np.ndarray  # (spells, 2) [s]
     heads: np.ndarray  # (spells,) at that level or above
 
@@ -57,7 +59,8 @@ def _judge(hotspot: Hotspot, scan: Scan, around: Circumstances) -> _Verdict | No
     guidance, levels = scan.guidance, scan.tracker.levels
     hours, heads = np.array(list(hotspot.heads)), np.array(list(hotspot.heads.values()))
     seconds = np.diff(hours)[:, 0]
-    lasted = dict(zip(levels, seconds @ (heads > 0) >= guidance.lasting_s - 1e-6, strict=True))
+    reached_s = seconds @ (heads >= LEAST_AT_LEVEL)
+    lasted = dict(zip(levels, reached_s >= guidance.lasting_s - 1e-6, strict=True))
     person_s = float(seconds @ heads[:, 0])
     held_s = person_s / hotspot.people if hotspot.most >= LEAST_JAM else 0.0
     if not lasted[min(guidance.contact, guidance.dense)] and held_s < guidance.held_s:
@@ -66,9 +69,8 @@ def _judge(hotspot: Hotspot, scan: Scan, around: Circumstances) -> _Verdict | No
     narrowing = None if hotspot.is_audience else around.narrowing(hotspot.xy)
     moves = hotspot.moving_s >= MOVING_SHARE * person_s
     # An audience that gathers or leaves over open ground is still an audience.
-    if hotspot.is_audience or (
-        hotspot.stage >= 0 and not narrowing and not lasted[guidance.forces]
-    ):
+    pinched = narrowing is not None and narrowing.distance <= PINCHED
+    if hotspot.is_audience or (hotspot.stage >= 0 and not pinched and not lasted[guidance.forces]):
         kind, level = "audience", guidance.packed
         tests = [lasted[guidance.critical], lasted[guidance.front_rows], lasted[level]]
     elif moves or around.opening_near(hotspot.xy) is not None:
@@ -89,7 +91,7 @@ def _finding(occasions: list[_Verdict], scan: Scan, around: Circumstances) -> di
     worst, site = occasions[0], scan.recording.header.site
     hotspot, names = worst.hotspot, site.place_names()
     start_s, end_s = float(worst.hours.min()), float(worst.hours.max())
-    width, opening = worst.narrowing or (None, None)
+    width, _, opening = worst.narrowing or (None, None, None)
     where = whereabouts(site, *hotspot.xy)
     place = hotspot.stage if worst.kind == "audience" and hotspot.stage >= 0 else opening
     is_jam = worst.kind == "jam"
@@ -113,8 +115,8 @@ def _finding(occasions: list[_Verdict], scan: Scan, around: Circumstances) -> di
         "mean_held_s": round(worst.person_s / hotspot.people, 1) if is_jam else None,
         "person_minutes": round(sum(one.person_s for one in occasions) / 60, 1),
         "dense_person_minutes": round(float(dense_s) / 60, 1),
-        "narrowing_m": width if is_jam else None,
-        "act": around.act_at(place, hotspot.peak_s) if place == hotspot.stage else None,
+        "narrowing_m": round(width, 1) if width and is_jam else None,
+        "act": around.act_at(hotspot.stage, hotspot.peak_s) if place == hotspot.stage else None,
         "going_to": around.destinations(hotspot.sample, hotspot.fullest_s, end_s) if is_jam else [],
         "causes": around.causes(start_s, hotspot.peak_s) if worst.kind != "audience" else [],
         "also_at_s": sorted(one.hotspot.peak_s for one in occasions[1:]),
@@ -127,7 +129,8 @@ def _title(finding: dict[str, Any]) -> str:
     if finding["place"]:
         return f"{what[finding['kind']]} at {finding['place']}"
     gap = f" at a {finding['narrowing_m']:g} m gap," if finding["narrowing_m"] else ""
-    return f"{what[finding['kind']]}{gap} {finding['where']}"
+    without_position = finding["where"].rpartition(" (")[0] or finding["where"]
+    return f"{what[finding['kind']]}{gap} {without_position}"
 
 
 def _sentences(finding: dict[str, Any], scan: Scan) -> list[str]:
@@ -135,10 +138,11 @@ def _sentences(finding: dict[str, Any], scan: Scan) -> list[str]:
     hours = f"{label(finding['start_s'])} and {label(finding['end_s'])}"
     peak = f"{finding['peak_density']:.1f} people/m² at {label(finding['peak_s'])}"
     peak += f", during {finding['act']}" if finding["act"] else ""
+    peak += f" (x {finding['x']}, y {finding['y']})"
     lasts = duration(finding["duration_s"])
     if finding["kind"] == "jam":
         told = [
-            f"For {lasts} between {hours}, {people(finding['people'])} were held up here, for "
+            f"Between {hours} ({lasts}), {people(finding['people'])} were held up here, for "
             f"{duration(finding['mean_held_s'])} on average and up to "
             f"{finding['most_at_once']:,} at once. The crowd reached {peak}; walkers are pressed "
             f"together from {guidance.contact:g}, and in danger from {guidance.forces:g}."

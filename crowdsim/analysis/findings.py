@@ -117,8 +117,7 @@ def _overfull(scan: Scan, zones: list[dict[str, Any]]) -> Iterator[Finding]:
 def _long_waits(scan: Scan, summary: dict[str, Any]) -> Iterator[Finding]:
     label = scan.recording.header.clock.label
     for queue in (*summary["entry"], *summary["queues"]):
-        served, gave_up = queue.get("served", queue.get("entered")), queue.get("gave_up", 0)
-        gone = gave_up + queue.get("balked", 0)
+        served, gone = queue["served"], queue["gave_up"] + queue["balked"]
         slow = (queue["p95_wait_s"] or 0) > scan.guidance.long_wait_s
         if served + gone < LEAST_QUEUERS or not (slow or gone > GONE_AWAY_SHARE * (served + gone)):
             continue

@@ -1,4 +1,4 @@
-"""How long people wait: at stalls and toilets, and outside the gates."""
+"""How long people wait: at stalls and toilets, and at the gates."""
 
 from collections import Counter, defaultdict
 from typing import Any
@@ -8,12 +8,11 @@ import numpy as np
 from crowdsim.analysis.flow import busiest
 from crowdsim.recording import Recording
 
-STALLS = ("toilet", "water", "bar", "food")
 RUSH_S = 900.0  # over which a gate's busiest arrivals are taken
 
 
-def describe_queues(recording: Recording) -> list[dict[str, Any]]:
-    """Each place that anybody queued at. Waits are of those who were served."""
+def describe_queues(recording: Recording) -> tuple[list[dict[str, Any]], list[dict[str, Any]]]:
+    """The gates, and the other places, that anybody queued at. Waits are of those served."""
     site = recording.header.site
     waits: dict[int, list[np.ndarray]] = defaultdict(list)
     outcomes: dict[int, Counter[str]] = defaultdict(Counter)
@@ -32,7 +31,7 @@ def describe_queues(recording: Recording) -> list[dict[str, Any]]:
         rows = rows[rows["count"] > longest[rows["place"]]]
         longest[rows["place"]], when[rows["place"]] = rows["count"], rows["time"]
 
-    return [
+    queues = [
         {
             "name": name,
             "kind": shape.kind,
@@ -47,36 +46,26 @@ def describe_queues(recording: Recording) -> list[dict[str, Any]]:
             "longest_queue_s": float(when[place]) if longest[place] else None,
         }
         for place, (shape, name) in enumerate(zip(site.shapes, site.place_names(), strict=True))
-        if shape.kind != "gate" and (place in outcomes or longest[place])
+        if place in outcomes or longest[place]
     ]
+    gates = [one | _rush(recording, one["place"]) for one in queues if one["kind"] == "gate"]
+    return gates, [one for one in queues if one["kind"] != "gate"]
 
 
-def describe_entry(recording: Recording) -> list[dict[str, Any]]:
-    """Each gate that anybody came in by. Those still outside at the end are in no figure."""
-    site, entered = recording.header.site, recording.table("events", kind="entered")
-    names, gates = site.place_names(), []
-    for place in np.unique(entered["place"][entered["place"] >= 0]).tolist():
-        shape, own = site.shapes[place], entered[entered["place"] == place]
-        known = own[np.isfinite(own["seconds"])]  # older recordings lack the waits
-        arrivals = np.sort(known["time"] - known["seconds"])
-        through = np.searchsorted(np.sort(known["time"]), arrivals + 1e-3)
-        queue = np.arange(1, len(arrivals) + 1) - through
-        rush, rush_s = busiest(arrivals, RUSH_S)
-        gates.append(
-            {
-                "name": names[place],
-                "place": place,
-                "lanes": shape.servers,
-                "service_s": shape.service_s,
-                "entered": len(own),
-                **_waits(known["seconds"]),
-                "longest_queue": max(int(queue.max()), 0) if len(known) else None,
-                "longest_queue_s": round(float(arrivals[queue.argmax()]), 1) if rush else None,
-                "rush_per_min": round(rush * 60 / RUSH_S, 1) if rush else None,
-                "rush_s": rush_s,
-            }
-        )
-    return gates
+def queue_lengths(recording: Recording, places: list[int], times: np.ndarray) -> np.ndarray:
+    """For each of some places, the longest queue between each of these times and the next."""
+    longest = np.zeros((len(recording.header.site.shapes), len(times)), int)
+    for rows in recording.rows("queue_lengths", place=places):
+        column = np.searchsorted(times, rows["time"], side="right").clip(min=1) - 1
+        np.maximum.at(longest, (rows["place"], column), rows["count"])
+    return longest[places]
+
+
+def _rush(recording: Recording, gate: int) -> dict[str, float | None]:
+    """The busiest arrivals, of those who got to the front."""
+    span_s = min(RUSH_S, max(float(np.ptp(recording.times)), 1.0))
+    count, start_s = busiest(recording.table("queues", place=gate)["joined"], span_s)
+    return {"rush_per_min": round(count * 60 / span_s, 1) if count else None, "rush_s": start_s}
 
 
 def _waits(seconds: np.ndarray) -> dict[str, float | None]:

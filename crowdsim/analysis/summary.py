@@ -6,7 +6,7 @@ import numpy as np
 import shapely
 
 from crowdsim.analysis.evacuation import describe_evacuation, find_evacuations
-from crowdsim.analysis.queues import describe_entry, describe_queues
+from crowdsim.analysis.queues import describe_queues
 from crowdsim.recording import Clock, Recording, SiteMap
 
 TROUBLES = ("trapped", "stuck")
@@ -22,6 +22,7 @@ def summarise(recording: Recording) -> dict[str, Any]:
     on_site = frames["entered"] - frames["left"]
     events = recording.table("events", kind=["entered", "left", "freed", *TROUBLES])
     evacuations = [describe_evacuation(recording, one) for one in find_evacuations(recording)]
+    entry, queues = describe_queues(recording)
     return {
         "name": header.name,
         "complete": recording.complete,
@@ -46,8 +47,8 @@ def summarise(recording: Recording) -> dict[str, Any]:
         "sets": _sets(recording, start_s, end_s),
         "evacuation": max(evacuations, key=lambda one: one["people"], default=None),
         "evacuations": evacuations,
-        "entry": describe_entry(recording),
-        "queues": describe_queues(recording),
+        "entry": entry,
+        "queues": queues,
         "mood": _mood(recording),
         **_troubles(recording, events),
         "format": recording.format,

@@ -99,8 +99,8 @@ def _show_queues(run: dict[str, Any]) -> None:
     rows = [
         (
             queue["name"],
-            queue.get("served", queue.get("entered")),
-            queue.get("gave_up", 0) + queue.get("balked", 0),
+            queue["served"],
+            queue["gave_up"] + queue["balked"],
             duration(queue["mean_wait_s"]),
             duration(queue["p95_wait_s"]),
             queue["longest_queue"],

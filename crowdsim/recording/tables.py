@@ -82,7 +82,7 @@ TABLES: dict[str, tuple[Column, ...]] = {
         Column("x", "<f8", "east [m]; NaN: none", np.nan),
         Column("y", "<f8", "north [m]; NaN: none", np.nan),
         Column("set", "<i4", "index into the sets, if cancelled or delayed; -1: none", -1),
-        Column("seconds", "<f4", "of a delay, rain or alarm; to react; waited at a gate", np.nan),
+        Column("seconds", "<f4", "of a delay, rain or alarm; a person's time to react", np.nan),
     ),
     "audiences": (
         TIME,

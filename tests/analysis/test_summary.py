@@ -194,11 +194,10 @@ def test_waits_are_of_those_served_and_the_mood_of_those_with_a_mind(tmp_path):
     assert "Bar 3 2 20 s 29 s 4" in text and "50% left happy" in text
 
 
-def test_the_queue_outside_a_gate_follows_from_the_waits(tmp_path):
-    """Ten come at once, and one is let in every 5 s."""
-    waits = np.arange(10) * 5.0
-    entered = {"time": waits, "kind": "entered", "person": np.arange(10), "seconds": waits}
-    rows = [("events", entered | {"place": GATE})]
+def test_a_gate_has_the_rate_of_its_busiest_arrivals(tmp_path):
+    """Ten come at once in a run of one minute, and one is let in every 5 s."""
+    turns = {"person": np.arange(10), "place": GATE, "joined": 0, "until": np.arange(10) * 5}
+    rows = [("queues", turns | {"outcome": "served"})]
     summary, _ = info(write_recording(tmp_path / "a.h5", twenty_leave(), rows=rows))
     (gate,) = summary["entry"]
-    assert (gate["longest_queue"], gate["mean_wait_s"], gate["longest_wait_s"]) == (9, 22.5, 45)
+    assert (gate["rush_per_min"], gate["mean_wait_s"], summary["queues"]) == (10, 22.5, [])

@@ -51,7 +51,9 @@ def make_header(frames=61, *, step_s=0.1, steps_per_frame=10, first_step=0, star
     return Header(**defaults | fields)
 
 
-def write_recording(path, tracks, *, complete=True, rows=(), waiting_outside=0, **header_fields):
+def write_recording(
+    path, tracks, *, complete=True, rows=(), waiting_outside=0, temperament=-1, **header_fields
+):
     """Record `tracks[frame, person] = (x, y)`, and return the path. NaN means not on site.
 
     Ids are the indices. People in the first frame are placed there, later ones come by the gate,
@@ -67,7 +69,9 @@ def write_recording(path, tracks, *, complete=True, rows=(), waiting_outside=0, 
         step = header.first_step + index * header.steps_per_frame
         ids = np.flatnonzero(~np.isnan(xy[:, 0]))
         come, gone = np.setdiff1d(ids, before), np.setdiff1d(before, ids)
-        recorder.add_rows("visitors", id=come, group=come // 2, speed=1.34, radius=0.17)
+        recorder.add_rows(
+            "visitors", id=come, group=come // 2, speed=1.34, radius=0.17, temperament=temperament
+        )
         for kind, who, place, where in [
             ("entered", come, GATE if index else -1, xy[come]),
             ("left", gone, EXIT, tracks[index - 1, gone]),

@@ -9,7 +9,7 @@ import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, MultipleLocator
+from matplotlib.ticker import FuncFormatter, MaxNLocator, MultipleLocator
 
 from crowdsim.recording import Clock
 from crowdsim.view import legend
@@ -71,7 +71,8 @@ def time_chart(
         text.set_parse_math(False)
     axes.set_ylim(bottom=0)
     axes.margins(x=0.01)
-    axes.yaxis.set_major_formatter("{x:,g}")
+    axes.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10], integer=True))
+    axes.yaxis.set_major_formatter("{x:,.10g}")
     _mark_clock_times(axes, clock)
     assert isinstance(axes.figure, Figure)
     return embedded(axes.figure)

@@ -68,7 +68,9 @@ def front_of_stage(run: Evidence) -> Answer:
         return answer
     worst = sets[0]
     act = f" for {worst['act']}" if worst["act"] else ""
-    pressure = max(one["pressure"] or 0 for one in sets)
+    pressure = max(
+        (one["pressure"] or 0) * (one["peak_density"] >= guidance.packed) for one in sets
+    )
     answer.conclude(
         f"The densest audience reaches {worst['peak_density']:.1f} people/m², at {worst['stage']}"
         f"{act}. Up to {guidance.packed:g} is ordinary there, and {guidance.critical:g} critical.",
@@ -93,7 +95,8 @@ def front_of_stage(run: Evidence) -> Answer:
         "when that was highest. Crowd pressure (1/s²) is density × the variance of velocity, in "
         f"{run.scan.peak.square:g} m squares over {run.scan.peak.spell_s:g} s: the highest within "
         f"{assessment.PRESSURE_REACH:g} m in the minute of the peak, for the densest "
-        f"{assessment.PRESSURE_SETS}. Turbulence begins at {guidance.pressure:g}.",
+        f"{assessment.PRESSURE_SETS}. In a packed crowd, turbulence begins at "
+        f"{guidance.pressure:g}; in a looser one, it mostly shows people threading through.",
     )
     answer.say(
         "Simulated audiences do not surge, dance or lean on the barrier, so a low pressure here "

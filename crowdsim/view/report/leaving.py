@@ -16,14 +16,16 @@ def admission(run: Evidence) -> Answer:
     site, peak = run.figures["capacity"], run.summary["peak_on_site"]
     zones = sorted(run.figures["zones"], key=lambda zone: -(zone["peak_density"] or 0))
     over = [zone["name"] for zone in zones if zone["peak_people"] > zone["by_hand"]["capacity"]]
-    verdict = f"By hand, {site['capacity']:,}, limited by the {site['limited_by']}."
-    if site["exit_capacity"] == 0:
+    verdict = f"By hand, {number(site['capacity'])}, limited by the {site['limited_by']}."
+    if site["capacity"] is None:
+        verdict = "There is no figure by hand until every gate and exit has a width."
+    elif site["exit_capacity"] == 0:
         verdict = "By hand, nobody: the guidance discounts the widest exit, and no other counts."
     verdict += f" The run peaks at {peak:,}."
     if over:
         more = [f"{len(over) - 3} more"] * (len(over) > 3)
         verdict += f" Fuller than calculated: {listing(over[:3] + more)}."
-    answer.conclude(verdict, attention=peak > site["capacity"] or bool(over))
+    answer.conclude(verdict, attention=peak > (site["capacity"] or 0) or bool(over))
 
     def row(name: str, by_hand: dict[str, Any], peak: int, peak_s: float) -> list[str]:
         keys = ("area_m2", "holding", "exit_capacity", "capacity")

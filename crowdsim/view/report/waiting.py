@@ -2,31 +2,32 @@
 
 from typing import Any
 
-from crowdsim.analysis.queues import RUSH_S
+import numpy as np
+
+from crowdsim.analysis.findings import LEAST_QUEUERS
+from crowdsim.analysis.queues import RUSH_S, queue_lengths
 from crowdsim.analysis.wording import duration, number, people
 from crowdsim.view.report.answer import Answer, Evidence
 from crowdsim.view.report.charts import time_chart
 
+_MOST_CHARTED = 4
+_LEAST_STEP_S = 30.0  # so that each step holds a count of the queues
 _UNITS = {"toilet": "Toilets and urinals", "bar": "Bar servers", "food": "Food stalls"}
 
 
 def entry(run: Evidence) -> Answer:
-    answer, recording = Answer("Nobody comes in by a gate in this run."), run.scan.recording
-    gates, outside = (
-        _slowest_first(run.summary["entry"]),
-        recording.table("frames")["waiting_outside"],
-    )
-    if not gates and not outside.any():
+    answer = Answer("Nobody queues at a gate in this run.")
+    if not (gates := _slowest_first(run.summary["entry"])):
         return answer
-    verdict = f"At most {people(int(outside.max()))} wait outside."
-    worst_s = gates[0]["p95_wait_s"] if gates else None
+    longest, worst_s = max(gate["longest_queue"] for gate in gates), gates[0]["p95_wait_s"]
+    verdict = f"The longest queue is {people(longest)}."
     if worst_s is not None:
         verdict += (
             f" At the slowest gate, {gates[0]['name']}, 95% are in within {duration(worst_s)}."
         )
-    if outside[-1]:
-        verdict += f" Still outside at the end: {outside[-1]:,}."
-    answer.conclude(verdict, attention=(worst_s or 0) > run.scan.guidance.long_wait_s)
+    if outside := run.summary["waiting_outside"]:
+        verdict += f" Still outside at the end, and in no figure: {outside:,}."
+    answer.conclude(verdict, attention=_has_finding(gates, run) or outside >= LEAST_QUEUERS)
     answer.table(
         [
             "Gate",
@@ -42,34 +43,31 @@ def entry(run: Evidence) -> Answer:
         [
             [
                 gate["name"],
-                number(gate["entered"]),
+                number(gate["served"]),
                 *_wait_cells(gate, run),
                 number(gate["rush_per_min"], 1),
-                number(gate["lanes"]),
+                number(gate["servers"]),
                 number(gate["lanes_needed"]),
             ]
             for gate in gates
         ],
         note=f"The rush is the busiest {duration(RUSH_S)} of arrivals, and by hand a search lane "
-        f"takes {run.scan.guidance.lane_flow:g} a minute. The queues stand outside the plan.",
+        f"takes {run.scan.guidance.lane_flow:g} a minute.",
     )
-    if any(gate["lanes"] is None for gate in gates):
+    if any(gate["servers"] is None for gate in gates):
         answer.say(
             "A gate with no lanes lets people walk in unsearched, so its waits are too short if "
             "there will be a search. Give it servers in the plan."
         )
-    if outside.max() > 1:
-        chart = time_chart(
-            {"Outside": (recording.times, outside)}, "people", recording.header.clock
-        )
-        answer.chart(chart, "People waiting outside all the gates.")
+    if longest > 1:
+        answer.chart(_queue_chart(gates, run), "People waiting at each gate.")
     return answer
 
 
 def facilities(run: Evidence) -> Answer:
     answer, guidance = Answer("Nobody queues for one in this run."), run.scan.guidance
     queues, provision = _slowest_first(run.summary["queues"]), run.figures["provision"]
-    if not queues and not any(row["provided"] != 0 for row in provision):
+    if not queues and all(row["provided"] == 0 for row in provision):
         answer.verdict = "The plan has none."
         return answer
     if queues:
@@ -79,9 +77,7 @@ def facilities(run: Evidence) -> Answer:
         if (worst_s := queues[0]["p95_wait_s"]) is not None:
             verdict = f"At the slowest, {queues[0]['name']}, 95% are served within "
             verdict += f"{duration(worst_s)}. {gone / visits:.0%} of all visits end unserved."
-        names = {queue["name"] for queue in queues}
-        found = [one for one in run.figures["findings"] if one["kind"] == "queue"]
-        answer.conclude(verdict, attention=any(one["place"] in names for one in found))
+        answer.conclude(verdict, attention=_has_finding(queues, run))
     answer.table(
         [
             "Place",
@@ -105,6 +101,8 @@ def facilities(run: Evidence) -> Answer:
         note=f"Waits are of those served. A queue takes {guidance.queue_room_m2:g} m² a person; "
         "one that jams a route is among the findings.",
     )
+    if any(queue["longest_queue"] > 1 for queue in queues):
+        answer.chart(_queue_chart(queues, run), "People waiting at the slowest places.")
     answer.table(
         ["Provision", "In the plan", "Needed by hand"],
         [[_UNITS[r["kind"]], number(r["provided"]), number(r["needed"])] for r in provision],
@@ -116,6 +114,20 @@ def facilities(run: Evidence) -> Answer:
             f"Of the {people(mood['people'])} who left, {mood['happy_share']:.0%} were happy."
         )
     return answer
+
+
+def _has_finding(queues: list[dict[str, Any]], run: Evidence) -> bool:
+    found = {one["place"] for one in run.figures["findings"] if one["kind"] == "queue"}
+    return any(queue["name"] in found for queue in queues)
+
+
+def _queue_chart(queues: list[dict[str, Any]], run: Evidence) -> str:
+    queues, recording = queues[:_MOST_CHARTED], run.scan.recording
+    step_s = max(_LEAST_STEP_S, run.summary["simulated_s"] / 120)
+    times = np.arange(run.summary["start_s"], run.summary["end_s"] + 1e-6, step_s)
+    lengths = queue_lengths(recording, [queue["place"] for queue in queues], times)
+    series = {queue["name"]: (times, row) for queue, row in zip(queues, lengths, strict=True)}
+    return time_chart(series, "people", recording.header.clock)
 
 
 def _slowest_first(queues: list[dict[str, Any]]) -> list[dict[str, Any]]:

@@ -22,10 +22,11 @@ def figures_of(recording, *options):
 
 
 def block(west, south, east, north, density):
-    """People standing evenly in a rectangle."""
-    gap = density**-0.5
-    x, y = np.meshgrid(np.arange(west + gap / 2, east, gap), np.arange(south + gap / 2, north, gap))
-    return np.column_stack([x.ravel(), y.ravel()])
+    """People standing evenly in a rectangle, and not in rows: a Fibonacci lattice."""
+    count = round((east - west) * (north - south) * density)
+    along = np.arange(count) + 0.5
+    unit = np.column_stack([along / count, along * (5**0.5 - 1) / 2 % 1])
+    return (west, south) + unit * (east - west, north - south)
 
 
 def present(people, start, end, frames=181, velocity=(0, 0)):

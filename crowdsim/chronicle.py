@@ -9,6 +9,7 @@ import shapely
 from numpy.typing import NDArray
 
 from crowdsim.bodies import Bodies
+from crowdsim.external import ExternalPersons
 from crowdsim.festival.census import Census
 from crowdsim.festival.gates import Gates, has_lanes
 from crowdsim.festival.queues import service_of
@@ -61,11 +62,12 @@ class Chronicle:
         world: World,
         census: Census,
         gates: Gates,
+        external: ExternalPersons,
         device: str,
         steps: tuple[int, int],
         overwrite: bool,
     ) -> None:
-        self._bodies, self._minds, self._world = bodies, minds, world
+        self._bodies, self._minds, self._world, self._external = bodies, minds, world, external
         self._census, self._gates, self._journal = census, gates, minds.setting.journal
         venue, self._roster = minds.setting.venue, minds.setting.roster
         scene = venue.scene
@@ -153,14 +155,16 @@ class Chronicle:
         self.recorder.add_frame(step, ids, bodies.reading.position(ids), totals)
 
     def _entered(self, ids: NDArray, steps: NDArray, by_gate: bool) -> None:
-        roster = self._roster
+        roster, names = self._roster, self._external.name[ids]
         self._journal.note(
             "visitors",
             id=ids,
             group=roster.leader[ids],
-            speed=roster.speed[ids],
+            speed=np.where(names < 0, roster.speed[ids], np.nan),
             radius=roster.radius[ids],
             mobility=np.array(MOBILITIES)[roster.mobility[ids]],
+            external=names >= 0,
+            name=names,
             **self._minds.diary.arrivals(ids),
         )
         self._event("entered", ids, steps, roster.gate[ids] if by_gate else -1)

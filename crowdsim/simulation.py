@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from crowdsim.bodies import Bodies
 from crowdsim.chronicle import Chronicle
 from crowdsim.director import Director
+from crowdsim.external import ExternalPersons, Positions
 from crowdsim.festival.census import Census
 from crowdsim.festival.enrolment import enrol, latecomers
 from crowdsim.festival.entrances import Entrances
@@ -42,6 +43,7 @@ class Simulation(Stateful):
 
     STATE = (
         *("step", "roster", "journal", "routes", "crowd", "world", "entrances", "minds", "census"),
+        "external",
     )
 
     def __init__(
@@ -69,6 +71,9 @@ class Simulation(Stateful):
         self.bodies = Bodies(settings.movement, self.routes, self.roster, intents)
         self.crowd = self.bodies.crowd
         self.census = Census(len(self.roster))
+        self.external = ExternalPersons(
+            self.bodies, self.venue.mesh, self.journal, self.enlist, self.dismiss
+        )
         self._director = Director(self.world, self.bodies, self.minds)
         self._events: dict[int, list[Event]] = {}
         for event in scene.events:
@@ -102,13 +107,20 @@ class Simulation(Stateful):
         ids = np.flatnonzero(self.bodies.on_site)
         return ids, self.bodies.reading.position(ids)
 
-    def enlist(self, positions: ArrayLike, *, minds: bool = True, **traits: ArrayLike) -> NDArray:
+    def enlist(
+        self,
+        positions: ArrayLike,
+        *,
+        minds: bool = True,
+        anywhere: bool = False,
+        **traits: ArrayLike,
+    ) -> NDArray:
         """Put new people on the site now, at (n, 2) positions [m], and return their ids.
 
         Without `minds` they stand until they are given orders. `traits` are columns of the roster.
         """
         points = np.array(positions, float).reshape(-1, 2)
-        triangles = self.venue.mesh.locate(points)
+        triangles = (self.venue.mesh.nearest if anywhere else self.venue.mesh.locate)(points)
         if (triangles < 0).any():
             spot = self.venue.describe(*points[triangles.argmin()])
             raise InputError(f"the position at {spot} is not on walkable ground")
@@ -131,6 +143,10 @@ class Simulation(Stateful):
             self.crowd.remove(ids, self.step)
             self.bodies.read()
             self.count_heads()
+
+    def place_external(self, positions: Positions, radius: dict[str, float] | None = None) -> None:
+        """Move external persons, by name [m]. A new name enters, and with None a person leaves."""
+        self.external.place(positions, radius or {}, self.step, self.time)
 
     def count_heads(self) -> None:
         """Tell the minds and the recording of the last reading, and of who has come and gone."""
@@ -171,7 +187,9 @@ class Simulation(Stateful):
         self.crowd.compile()
         parts = self.bodies, self.minds, self.world, self.census, self.entrances.gates
         steps = self.step, last_step
-        with Chronicle(Path(path), *parts, self.device, steps, overwrite) as chronicle:
+        with Chronicle(
+            Path(path), *parts, self.external, self.device, steps, overwrite
+        ) as chronicle:
             self._chronicle = chronicle
             try:
                 self._record(chronicle, last_step, progress)

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from crowdsim.cli import options
+from crowdsim.cli import links, options
 from crowdsim.cli.info import info
 from crowdsim.scene import InputError
 
@@ -22,6 +22,10 @@ def run(
     device: options.Device = "auto",
     sets: options.Overrides = None,
     overwrite: options.Overwrite = False,
+    listen: links.Listen = None,
+    expiry: links.Expiry = 10.0,
+    publish: links.Publish = None,
+    publish_every: links.PublishEvery = 1.0,
 ) -> None:
     """Simulate a scene and record it."""
     from crowdsim.cli.progress import run_with_progress, warn
@@ -44,5 +48,6 @@ def run(
             f"Starting at {loaded.clock.label(simulation.time)} from an estimate of the crowd: "
             f"{len(simulation.people()[0]):,} on site."
         )
-    run_with_progress(simulation, output, until=until, overwrite=overwrite)
+    with links.linked(simulation, listen, expiry, publish, publish_every):
+        run_with_progress(simulation, output, until=until, overwrite=overwrite)
     info(output)

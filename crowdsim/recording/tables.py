@@ -73,6 +73,8 @@ TABLES: dict[str, tuple[Column, ...]] = {
         word("temperament", "none for those who follow a script"),
         *MOOD,  # on arriving
         Column("mobility", labels("walking", "slow", "wheelchair"), "how they move", "walking"),
+        Column("external", "u1", "1 if another program moved them, else 0", 0),
+        word("name", "of an external person"),
     ),
     "events": (
         TIME,
@@ -119,6 +121,14 @@ TABLES: dict[str, tuple[Column, ...]] = {
         TIME,
         Column("place", "<i4", "index into the site's shapes; only where someone waits"),
         Column("count", "<i4", "people waiting, without those being served"),
+    ),
+    "fixes": (
+        TIME,
+        PERSON,
+        word("name", "of the external person who was put here"),
+        Column("x", "<f8", "east [m]; NaN: they left"),
+        Column("y", "<f8", "north [m]; NaN: they left"),
+        Column("radius", "<f8", "of one who enters [m]; else NaN"),
     ),
     "hazards": (
         TIME,

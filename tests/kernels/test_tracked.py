@@ -1,7 +1,6 @@
 """Bodies that are moved from outside, among those that the simulation moves."""
 
 import numpy as np
-import pytest
 from shapely import box
 
 from crowdsim.kernels import layout
@@ -47,15 +46,30 @@ def test_it_wakes_a_sleeper_that_it_walks_into(sketch):
     assert min(distances) > 0.2 and sleeper[1] > 2.25
 
 
-@pytest.mark.parametrize(("velocity", "dodges"), [(-1.5, True), (0, False)])
-def test_a_walker_heeds_where_it_will_be(sketch, velocity, dodges):
-    """It is beside the walker's way in both cases, but in one it is about to cross."""
-    sketch.corridor(30, 20)
-    walker = {"positions": [[5, 10]], "go_to": "east", "speed": 1}
-    simulation = sketch.simulation(crowd=[STAY | {"positions": [[20, 18]]}, walker])
-    for _ in range(30):
-        before = step(simulation, sketch)[1]
-    for k in range(20, -1, -1):
-        place(simulation, sketch, (before[0] + 2.8, before[1] + 1.0 - 0.1 * k * velocity))
-        after = step(simulation, sketch)[1]
-    assert (abs(after[1] - before[1]) > 0.02) == dodges
+def test_others_see_its_velocity_but_not_that_of_a_jump_or_of_long_ago(sketch):
+    simulation = sketch.corridor(90, 9).simulation(crowd=[STAY | {"positions": [[2, 2]]}])
+
+    def seen_after(*points):
+        for point in points:
+            place(simulation, sketch, point)
+            simulation.advance(0.2)
+        [motion] = simulation.crowd.snapshot()["motion"]
+        return motion[layout.SPEED] * motion[[layout.HEADING_X, layout.HEADING_Y]]
+
+    walk = np.arange(0, 4, 0.2)[:, None] * [1.2, 0.5] + 2
+    np.testing.assert_allclose(seen_after(*walk), [1.2, 0.5], atol=0.01)
+    assert not seen_after((80, 2)).any()
+    assert seen_after(*walk).all()
+    simulation.advance(3)
+    assert not seen_after().any()
+
+
+def test_a_walker_does_not_run_into_one_who_goes_slowly_ahead(sketch):
+    walker = {"positions": [[1, 0.3]], "go_to": "east", "speed": 1.5}
+    simulation = sketch.corridor(30, 0.6).simulation(
+        crowd=[STAY | {"positions": [[4, 0.3]]}, walker]
+    )
+    for x in np.arange(4, 10, 0.03):  # slower than people squeeze past a stander
+        place(simulation, sketch, (x, 0.3))
+        ahead, behind = step(simulation, sketch)
+    assert 0.4 < ahead[0] - behind[0] < 1.5

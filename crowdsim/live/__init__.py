@@ -1,0 +1,1 @@
+"""A running festival, driven from outside."""

@@ -252,7 +252,8 @@ class Minds(Stateful):
 
     def _schedule(self, who: Visitors) -> None:
         draw = self.setting.chance.uniform("rethink", who.leader, round(who.time))
-        timer = who.time + self.setting.paced(RETHINK) * (0.5 + draw)
+        quickest = min(value for _, value in self.setting.tuning.needs)
+        timer = who.time + self.setting.paced(min(RETHINK, quickest / 7)) * (0.5 + draw)
         appointments = self.agenda.next_move[who.leader], self.agenda.time_to_go(who.leader)
         for time in (*appointments, self.setting.world.rain_until + 60 * draw):
             timer = np.where(time > who.time, np.minimum(timer, time), timer)

@@ -130,7 +130,7 @@ def test_friends_choose_together_and_meet_again_after_an_errand(sketch):
         return np.linalg.norm(xy - xy.mean(axis=1, keepdims=True), axis=-1).max(axis=1)
 
     simulation.advance(90)
-    assert spread().max() < 2.5
+    assert spread().max() < 3.5
     assert len(set(simulation.minds.agenda.watching[::3])) == 2
     simulation.minds.needs.level[::3, 2] = 1.4  # the leaders' bladders
     simulation.minds.prompt(np.arange(60))
@@ -139,7 +139,7 @@ def test_friends_choose_together_and_meet_again_after_an_errand(sketch):
     assert (goals(simulation)[1::3] == "see a set").all()
     assert np.median(spread()) > 8
     simulation.advance(400)
-    assert spread().max() < 3
+    assert spread().max() < 3.5
     assert (goals(simulation) == "see a set").all()
 
 

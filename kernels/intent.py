@@ -56,7 +56,11 @@ def find_way(people: Ref, ground: Ref, slot: int, step: int, dt: float, look: in
         times = times_at_corners(ground, route, triangle)
         if times.max() == 0:
             way = pair(people.motion[slot], at.HEADING_X)
-            if stance != at.LEAVE:
+            if stance == at.WALK:  # the route is spent: feel one's way toward the point
+                way = unit(point - position)
+                if (step - people.state[slot][at.SINCE]) * dt > PATIENCE:
+                    status = at.STANDING
+            elif stance != at.LEAVE:
                 status = at.STANDING
             elif ground.links[triangle][at.WAY_OUT] >= 0:
                 status = at.AT_EXIT

@@ -51,7 +51,7 @@ def _homesickness(who: Visitors) -> NDArray:
     weight = 1 + 1.2 * np.maximum(-who.anger, 0) - 0.35 * who.happiness - 0.3 * who.feel("hope")
     worn_out = 2.5 * (who.exhaustion * weight - 0.8) + 0.8 * who.feel("fear")
     is_time = who.time >= who.minds.agenda.time_to_go(who.leader)
-    return np.minimum(np.maximum(worn_out, 1.05 * is_time), 1.45)
+    return np.minimum(np.maximum(worn_out, 1.3 * is_time), 1.45)
 
 
 def _go_home(who: Visitors) -> float:

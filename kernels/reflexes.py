@@ -71,7 +71,7 @@ def react(
                 away += unit(offset) + veer * side + Vec2(1e-3, 0.0)
             if velocity.any():
                 if (position - centre - IN_THE_WAY * unit(velocity)).norm() < IN_THE_WAY:
-                    blocked[k] = 1
+                    ti.atomic_max(blocked[k], 1)  # unless read, it is not uploaded
                 ahead = position + hazards[k, INNER] * heading
                 crossing = ahead - nearest_on_segment(ahead, centre, centre + YIELDING * velocity)
                 on_foot = state[slot][at.STATUS] == at.WALKING or was == at.STOPPED

@@ -54,5 +54,6 @@ def witness(
                 if 0 < distance < reach:
                     # Far-reaching things, such as an alarm, are heard round corners.
                     if reach > 10 or trace(ground, state[slot][at.TRIANGLE], position, point) >= 0:
-                        seen[state[slot][at.ID]] = sources[entry]
+                        # It must read too, or Vulkan and Metal do not upload the array.
+                        ti.atomic_max(seen[state[slot][at.ID]], sources[entry])
                         break

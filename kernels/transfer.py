@@ -76,10 +76,13 @@ def read(
     """Write each person's row at their id."""
     ti.loop_config(serialize=ti.static(on_cpu()))
     for slot in range(slots):
-        if state[slot][at.STATUS] != at.ABSENT:
-            person = state[slot][at.ID]
-            position[person, 0] = motion[slot][at.X]
-            position[person, 1] = motion[slot][at.Y]
-            density[person] = motion[slot][at.DENSITY]
-            for row, column in ti.static(enumerate(READ)):
-                ints[row, person] = state[slot][column]
+        person = state[slot][at.ID]
+        position[person, 0] = motion[slot][at.X]
+        position[person, 1] = motion[slot][at.Y]
+        density[person] = motion[slot][at.DENSITY]
+        for row, column in ti.static(enumerate(READ)):
+            ints[row, person] = state[slot][column]
+        # Never so. Vulkan and Metal upload a NumPy array only if the kernel reads it, and would
+        # return rubbish in the rows of those who have no slot.
+        if person < 0:
+            ints[0, 0] += int(position[0, 0] + density[0])

@@ -16,6 +16,7 @@ from crowdsim.kernels.layout import Ref
 from crowdsim.kernels.plane import at_least, at_most
 
 TOLERANCE = 1e-3  # a smaller gain is not passed on [m]
+FAR_BITS = int(np.float32(at.FAR).view(np.int32))
 NODES_AT_ONCE = 2_000_000  # summed over the fields that are solved together
 BLOCK = 256  # GPU threads per field
 ROUNDS_BETWEEN_CHECKS = 64  # asking a GPU whether it has finished makes the host wait
@@ -41,11 +42,11 @@ class Work(NamedTuple):
     shapes: Any
     slowness: Any  # per triangle; 0 where it is blocked
     settled: Any  # time per item
-    trial: Any  # the best time offered to each item
+    trial: Any  # the best time offered to each item, as bits: float atomics are not portable
     listed: Any  # the last round for which an item was put in the band
     band: Any
     lengths: Any  # per field, of this round's list, the next one's and a spare that is zero
-    earliest: Any  # the least time in each of those lists
+    earliest: Any  # the least time in each of those lists, as bits
     nodes: Any
 
 
@@ -85,9 +86,9 @@ class Solver:
         for field, nodes in enumerate(sources):
             times[field, nodes] = 0
             band[field, 1, : len(nodes)], lengths[field, 1] = nodes, len(nodes)
-        earliest = np.tile(np.float32([at.FAR, 0, at.FAR]), fields)
+        earliest = np.tile(np.array([at.FAR, 0, at.FAR], np.float32).view(np.int32), fields)
         listed = np.zeros(times.shape, np.int32)
-        work = [slowness, times, times.copy(), listed, band, earliest, lengths]
+        work = [slowness, times, times.view(np.int32).copy(), listed, band, earliest, lengths]
         work = [array.reshape(-1) for array in work]
         mode = self.mode
         if mode is None:
@@ -139,13 +140,13 @@ def _offer(work: Ref, field: int, entry: int, turn: int, horizon: float):
                     known[via] - here, shape[via], shape[to], shape[2], shape[3], slowness
                 )
                 if (time < known[to] * (1 - 1e-6) - TOLERANCE) & (slowness > 0):
-                    ti.atomic_min(work.trial[base + ends[to]], time)
+                    ti.atomic_min(work.trial[base + ends[to]], ti.bit_cast(time, ti.i32))
                     _enlist(work, field, ends[to], turn + 1)
 
 
 @ti.func
 def _offer_all(work: Ref, field: int, lane: int, lanes: Ref, turn: int, advance: float):
-    horizon = work.earliest[3 * field + turn % 3] + advance
+    horizon = ti.bit_cast(work.earliest[3 * field + turn % 3], ti.f32) + advance
     for k in range((work.lengths[3 * field + turn % 3] - lane + lanes - 1) // lanes):
         _offer(work, field, lane + k * lanes, turn, horizon)
 
@@ -153,14 +154,15 @@ def _offer_all(work: Ref, field: int, lane: int, lanes: Ref, turn: int, advance:
 @ti.func
 def _settle_all(work: Ref, field: int, lane: int, lanes: Ref, turn: int):
     """Accept the offers that were made for this round."""
-    earliest = at.FAR
+    earliest = FAR_BITS
     for k in range((work.lengths[3 * field + turn % 3] - lane + lanes - 1) // lanes):
         node = work.band[(2 * field + turn % 2) * work.nodes + lane + k * lanes]
-        work.settled[field * work.nodes + node] = work.trial[field * work.nodes + node]
-        earliest = at_most(earliest, work.trial[field * work.nodes + node])
+        best = work.trial[field * work.nodes + node]
+        work.settled[field * work.nodes + node] = ti.bit_cast(best, ti.f32)
+        earliest = ti.min(earliest, best)
     ti.atomic_min(work.earliest[3 * field + turn % 3], earliest)
     if lane == 0:
-        work.earliest[3 * field + (turn + 1) % 3] = at.FAR
+        work.earliest[3 * field + (turn + 1) % 3] = FAR_BITS
         work.lengths[3 * field + (turn + 1) % 3] = 0
 
 
@@ -172,10 +174,10 @@ def _spread(
     shapes: WedgeShapes,
     slowness: at.Reals,
     settled: at.Reals,
-    trial: at.Reals,
+    trial: at.Ints,
     listed: at.Ints,
     band: at.Ints,
-    earliest: at.Reals,
+    earliest: at.Ints,
     lengths: at.Ints,
     fields: int,
     first_turn: int,

@@ -8,9 +8,12 @@ import shapely
 from numpy.typing import NDArray
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
+from scipy.spatial import KDTree
 from shapely.geometry.base import BaseGeometry
 
 from crowdsim.venue.shapes import cross
+
+SHORT_WALK = 3  # triangles, from the one with the nearest centre to the one that holds a point
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,10 @@ class Mesh:
         return shapely.STRtree(self.polygons)
 
     @cached_property
+    def _centre_tree(self) -> KDTree:
+        return KDTree(self.centres)
+
+    @cached_property
     def across(self) -> NDArray[np.int64]:
         """(t, 3): the triangle opposite each corner, or -1 at a wall."""
         start, end = self.triangles[:, [1, 2, 0]].ravel(), self.triangles[:, [2, 0, 1]].ravel()
@@ -53,12 +60,22 @@ class Mesh:
     def locate(self, points: NDArray) -> NDArray[np.int64]:
         """The triangle that each point lies in, or -1."""
         found = np.full(len(points), -1)
-        for first in range(0, len(points), 50_000):  # Shapely's points are large
-            batch = points[first : first + 50_000]
+        left = np.flatnonzero(np.isfinite(points).all(axis=1))
+        here = self._centre_tree.query(points[left])[1]
+        for _ in range(SHORT_WALK):
+            rays = self.corners[here] - points[left, None]
+            sides = cross(rays[:, [1, 2, 0]], rays[:, [2, 0, 1]])
+            inside = sides.min(axis=1) >= -1e-9
+            found[left[inside]] = here[inside]
+            here = self.across[here, sides.argmin(axis=1)]
+            left, here = left[~inside & (here >= 0)], here[~inside & (here >= 0)]
+        missed = np.flatnonzero(found < 0)  # behind a wall from the nearest centre, or off the mesh
+        for first in range(0, len(missed), 50_000):  # Shapely's points are large
+            batch = points[missed[first : first + 50_000]]
             point, triangle = self.tree.query(shapely.points(batch))
             rays = self.corners[triangle] - batch[point, None]
             inside = (cross(rays, rays[:, [1, 2, 0]]) >= -1e-9).all(axis=1)
-            found[first + point[inside]] = triangle[inside]
+            found[missed[first + point[inside]]] = triangle[inside]
         return found
 
     def nearest(self, points: NDArray) -> NDArray[np.int64]:

@@ -115,7 +115,9 @@ def _constrained_delaunay(nodes: NDArray, edges: NDArray, domain: BaseGeometry) 
     rim_lines = lines_of(nodes[np.column_stack(np.divmod(rims, len(delaunay.points)))])
     faces = shapely.get_parts(shapely.polygonize(rim_lines))
     probes = shapely.get_coordinates(shapely.point_on_surface(faces))
-    holes = faces[shapely.contains_xy(domain, *probes.T) & ~kept[delaunay.find_simplex(probes)]]
+    probe, under = tree.query(shapely.points(probes), "intersects")
+    covered = np.isin(np.arange(len(faces)), probe[kept[candidates[under]]])
+    holes = faces[shapely.contains_xy(domain, *probes.T) & ~covered]
     filling = shapely.get_parts(shapely.constrained_delaunay_triangles(holes))
     filled = KDTree(nodes).query(shapely.get_coordinates(filling).reshape(-1, 4, 2)[:, :3])[1]
 

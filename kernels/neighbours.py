@@ -9,7 +9,7 @@ from crowdsim.kernels import layout as at
 from crowdsim.kernels.device import ti
 from crowdsim.kernels.grid import row_of_bodies
 from crowdsim.kernels.layout import Ref, Vec2
-from crowdsim.kernels.plane import at_least, at_most, left_of, pair
+from crowdsim.kernels.plane import at_least, at_most, left_of, pair, unit
 from crowdsim.kernels.walls import wall_between
 
 VIEW_RADIUS = 1.35  # of the disc in which a walker heeds others [m]
@@ -20,15 +20,16 @@ PERSONAL_SPACE = 0.3  # [m]
 FORESIGHT = 1.4  # [s]
 EAGERNESS = 0.45  # how much faster than now one hopes to go, when looking for a way past [m/s]
 LANE = 0.93  # of two bodies' width, within which one is in the other's way
+HEMMED_IN = 0.32  # from a wall; fully so from 0.1 m nearer [m]
 KEEP_RIGHT = 0.03  # settles which way two people who meet head-on step aside [m]
 TOUCH = 0.02  # the overlap that wakes a sleeper [m]
 
 # The parts of separation: away from those close by, from those whom one would meet, from the
 # fuller side [1/m] and from the side with more oncomers [1/m].
-ELBOW = 0.5
-DODGE = 1.2
-SPREAD = 0.21
-LANE_KEEPING = 0.17
+ELBOW = 0.58
+DODGE = 0.95
+SPREAD = 0.35
+LANE_KEEPING = 0.16
 
 BATCH = 48  # neighbours listed at a time; any number are heeded
 LANES = 8  # neighbours that a CPU takes at once
@@ -84,7 +85,8 @@ def _sidestep(other: Ref, offset: Vec2, gap: float, bodies: float, way: Vec2, sp
 
 @ti.func
 def _heed(
-    seen: Ref, me: Ref, other: Ref, centre: Vec2, way: Vec2, free_speed: float, time_gap: float
+    seen: Ref, me: Ref, other: Ref, centre: Vec2, way: Vec2, lane: Vec2,
+    free_speed: float, time_gap: float,
 ):  # fmt: skip
     """Add one neighbour to the sums, and return the speed that they allow and the overlap.
 
@@ -101,13 +103,13 @@ def _heed(
     overlap = ti.select(real, at_least(-gap, 0.0), 0.0)
     seen.push -= _share_of_overlap(me, other) * overlap * (1 / distance) * offset
 
-    heading, theirs = pair(me, at.HEADING_X), pair(other, at.HEADING_X)
-    in_the_way = real & (offset.dot(heading) > 0) & (ti.abs(heading.cross(offset)) < LANE * bodies)
+    theirs = pair(other, at.HEADING_X)
+    in_the_way = real & (offset.dot(lane) > 0) & (ti.abs(lane.cross(offset)) < LANE * bodies)
     speed = _speed_behind(me, other, offset, gap, time_gap)
 
     hoped_for = at_most(me[at.SPEED] + EAGERNESS, free_speed)
     seen.separation += ti.select(real, _sidestep(other, offset, gap, bodies, way, hoped_for), 0.0)
-    walks = other[at.BODY_STATUS] == at.WALKING
+    walks = (other[at.BODY_STATUS] == at.WALKING) | (other[at.BODY_STATUS] == at.TRACKED)
     oncoming = ti.select(walks, at_least(-theirs.dot(way), 0.0), 0.0)
     seen.separation -= nearness * (SPREAD + LANE_KEEPING * oncoming) * offset.dot(left_of(way))
     queues = (walks & (theirs.dot(way) > 0)) | (other[at.BODY_STATUS] == at.AT_EXIT)
@@ -151,6 +153,9 @@ def look_around(
     time_gap = people.motion[slot][at.TIME_GAP] * share_kept(people, slot)
     ahead = ti.select(me[at.BODY_STATUS] == at.WALKING, VIEW_AHEAD, 0.0)
     centre = position + ahead * pair(me, at.HEADING_X)
+    # Hard by a wall, a step aside may lead nowhere, so what counts is who is ahead on the route.
+    hemmed_in = ti.math.clamp((HEMMED_IN - nearest_wall) * 10, 0.0, 1.0)
+    lane = unit(ti.math.mix(pair(me, at.HEADING_X), way, hemmed_in))
     low, high = ti.floor(centre - VIEW_RADIUS, int), ti.floor(centre + VIEW_RADIUS, int)
     count = grid.counters[at.BODIES]
 
@@ -183,7 +188,7 @@ def look_around(
             batch[listed + k] = index
         for k in range((listed + LANES - 1) & -LANES):
             other = grid.bodies[batch[k]]
-            speed, overlap = _heed(seen, me, other, centre, way, free_speed, time_gap)
+            speed, overlap = _heed(seen, me, other, centre, way, lane, free_speed, time_gap)
             slowest, deepest = ti.min(slowest, _bits(speed)), ti.max(deepest, _bits(overlap))
 
         if (deepest > _bits(TOUCH)) & (me[at.SPEED] > 0):

@@ -7,17 +7,17 @@ from crowdsim.kernels.navigation import downhill, times_at_corners, trace
 from crowdsim.kernels.neighbours import SQUEEZE_SPEED, VIEW_RADIUS, share_kept
 from crowdsim.kernels.plane import left_of, pair
 
-PACE = 0.48  # in a crowd that leaves twice the room in which one stops [m/s]
+PACE = 0.46  # in a crowd that leaves twice the room in which one stops [m/s]
 SHUFFLE = 0.15  # rounds off the standstill, so that a denser crowd still creeps
-HIDDEN = 0.6  # the share of the view that a wall at one's centre would take
+HIDDEN = 0.56  # the share of the view that a wall at one's centre would take
 
 PRESS_EVERY = 0.8  # [s]
 CROWDED = 1.0  # the density at which people begin to press; fully at twice that [people/m²]
 GLANCE = 1.3  # to either side, where no wall is nearer [m]
 SLIGHT_FUNNEL = 0.075  # the lean at which people begin to press
-FUNNEL = 0.17  # the further lean at which they do so fully
+FUNNEL = 0.18  # the further lean at which they do so fully
 PRESS_RISE = 1.1  # [s]
-PRESS_FADE = 6.5  # [s]
+PRESS_FADE = 5.0  # [s]
 
 
 @ti.func

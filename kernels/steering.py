@@ -9,7 +9,7 @@ LARGEST_GROUP = 8
 GROUP_RANGE = 15.0  # beyond which a friend is out of mind [m]
 GROUP_SLACK = 0.5  # how far from the others' middle one may be without a pull [m]
 SLOWEST_WAIT = 0.4  # the share of their speed at which those ahead wait for the rest
-WIDEST_SIDESTEP = 1.7  # against 1 for the target, so that everyone makes headway
+WIDEST_SIDESTEP = 1.8  # against 1 for the target, so that everyone makes headway
 
 
 @ti.func

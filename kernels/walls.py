@@ -35,7 +35,7 @@ def sense_walls(ground: Ref, triangle: int, position: Vec2, radius: float):
             # The nearest alone counts, so that a wall drawn in many pieces is no stronger.
             if distance < nearest:
                 nearest = distance
-                urge = unit(away) * ti.max(1 - (distance - radius) / SHY_DISTANCE, 0) ** 2
+                urge = unit(away) * ti.math.clamp(1 - (distance - radius) / SHY_DISTANCE, 0, 1) ** 2
     return nearest, urge
 
 

@@ -23,8 +23,8 @@ class Population(Table):
     speed: Annotated[float, Field(ge=0.3, le=3)] = 1.25  # the mean free speed [m/s]
     speed_sd: Annotated[float, Field(ge=0, le=1)] = 0.2
     radius: Annotated[float, Field(ge=0.12, le=0.25)] = 0.18  # [m]
-    time_gap: Annotated[float, Field(ge=0.2, le=3)] = 1.2  # kept to the person ahead [s]
-    room: Annotated[float, Field(ge=0.1, le=0.4)] = 0.235  # in which one stops walking [m²]
+    time_gap: Annotated[float, Field(ge=0.2, le=3)] = 1.3  # kept to the person ahead [s]
+    room: Annotated[float, Field(ge=0.1, le=0.4)] = 0.245  # in which one stops walking [m²]
     push: Annotated[float, Field(ge=0, le=0.7)] = 0.05  # the share of both given up at a bottleneck
     exit_flow: Annotated[float, Field(ge=0.2, le=5)] = 1.3  # by an exit on the edge [1/(m s)]
     slow_walkers: Share = 0.0
@@ -47,11 +47,11 @@ BUILT_IN = {
     "laboratory": Population(
         like="laboratory",
         speed=1.55,
-        speed_sd=0.18,
+        speed_sd=0.17,
         radius=0.155,
-        time_gap=0.83,
-        room=0.197,
-        push=0.44,
+        time_gap=0.8,
+        room=0.205,
+        push=0.45,
         exit_flow=2.4,
     ),
 }

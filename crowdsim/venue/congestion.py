@@ -9,8 +9,8 @@ from crowdsim.venue.mesh import Mesh
 SMOOTHING_PASSES = 3  # a small triangle holds one person or none
 FINE_PASSES = 12  # further ones, or a crowd in a corridor would swing from wall to wall
 FINE_AREA = 0.12  # of a triangle that takes full part in those [m²]
-SLOWING = 0.4
-MEMORY = 0.5  # the old density's share, which keeps a crowd from swinging between two ways
+SLOWING = 0.47  # at 1 person/m² above that; it grows with the square
+MEMORY = 0.6  # the old density's share, which keeps a crowd from swinging between two ways
 FREE_FLOW = 0.2  # the density below which nobody is slowed [people/m²]
 
 

@@ -13,8 +13,8 @@ from crowdsim.venue.shapes import lines_of, segments_of
 from crowdsim.venue.venue import Venue
 
 PATH_COST = 0.9  # of a metre on a path, against 1 on other ground
-CORNER_COST = 2.5  # added at a corner, so that routes keep a body's width from it
-CORNER_RANGE = 0.5  # [m]
+CORNER_COST = 2.8  # added at a corner, so that routes keep a body's width from it
+CORNER_RANGE = 0.47  # [m]
 TIGHT_COST = 5000.0  # of a metre in a gap that is too narrow, for a wheelchair
 ON_WHEELS = -1  # among a route's ends, marks it as one for wheelchairs
 HELD_UP_DENSITY = 1.0  # [people/m²]

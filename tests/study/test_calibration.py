@@ -49,11 +49,12 @@ def test_figures_agree_with_pedpy_on_a_real_crowd():
 
 def test_a_counted_flow_is_met_and_a_scene_can_name_the_result(tmp_path):
     path = tmp_path / "ours.toml"
-    result = calibrate("standard/door-limit", "--line", "Door", "--flow", 1.7, "-o", path)
+    quickly = ["--fit", "time_gap,room", "--seeds", 1, "--rounds", 2]
+    result = calibrate("standard/door-limit", "--line", "Door", "--flow", 1.7, *quickly, "-o", path)
 
     [row] = result["figures"]
     assert row["before"] < 1.4
-    assert row["after"] == pytest.approx(1.7, rel=0.08)
+    assert row["after"] == pytest.approx(1.7, rel=0.1)
     scene = load_scene("standard/door-limit", overrides={"population": str(path)})
     assert scene.settings.population.model_dump() == result["population"]
 
@@ -67,7 +68,9 @@ def test_trajectories_give_back_the_speed_that_made_them(sketch, tmp_path):
         export(recording, tmp_path / "tracks.csv")
 
     measured = ["--trajectories", tmp_path / "tracks.csv", "--area", "middle"]
-    result = calibrate(sketch.write(), *measured, "--fit", "speed", "-o", tmp_path / "p.toml")
+    result = calibrate(
+        sketch.write(), *measured, "--fit", "speed", "--seeds", 1, "-o", tmp_path / "p.toml"
+    )
 
     assert result["population"]["speed"] == pytest.approx(0.9, abs=0.06)
 

@@ -39,7 +39,7 @@ class Outcome:
     ours: dict[str, float]  # the mean over the seeds
     jams: int
     front: float | None  # the density just before a gate
-    lanes: tuple[float, float] | None
+    lanes: tuple[float, ...] | None  # `lane_order` of ours, then of the real crowd
 
     def error(self, figure: str) -> float:
         return self.ours[figure] / self.measured[figure] - 1
@@ -72,8 +72,17 @@ def play(folder: Path, seeds: range) -> Outcome:
         {figure: float(np.mean([run[figure] for run in runs])) for figure in experiment.measured},
         jams,
         float(np.mean(fronts)) if fronts else None,
-        tuple(np.mean(lanes, axis=0)) if lanes else None,
+        (*np.mean(lanes, axis=0), lane_order(_real_tracks(folder, case))[0]) if lanes else None,
     )
+
+
+def _real_tracks(folder: Path, case: dict) -> Tracks:
+    rows = np.loadtxt(folder / "trajectories.csv.xz", delimiter=",", skiprows=1)
+    return Tracks.of(rows[:, 0], rows[:, 1] / case["frames_per_s"], rows[:, 2:])
+
+
+def lanes_form(ours: float, mixed: float, real: float) -> bool:
+    return ours > (mixed + real) / 2
 
 
 def lane_order(tracks: Tracks, half_length: float = 3.0) -> tuple[float, float]:
@@ -114,9 +123,9 @@ def section(job: Job) -> str:
         if each.front
     ]
     lanes = [
-        [f"`{e.name}`", f"{ours:.2f}", f"{mixed:.2f}", job.mark("lanes", ours > (1 + mixed) / 2)]
+        [f"`{e.name}`", *(f"{x:.2f}" for x in e.lanes), job.mark("lanes", lanes_form(*e.lanes))]
         for e in outcomes
-        for ours, mixed in ([e.lanes] if e.lanes else [])
+        if e.lanes
     ]
     return f"""\
 ## Experiments
@@ -140,9 +149,9 @@ another analysis, without sight of the trajectories.
 ### Lanes in counterflow
 
 How far people in one {LANE_WIDTH} m strip of the corridor agree on their direction: 1 is perfect
-lanes. Lanes count as formed from halfway between a mixed crowd and that.
+lanes. Lanes count as formed from halfway between a mixed crowd and the real one.
 
-{table(["Case", "Ours", "If mixed", "Formed"], lanes)}"""
+{table(["Case", "Ours", "If mixed", "Measured", "Formed"], lanes)}"""
 
 
 _HEAD = [

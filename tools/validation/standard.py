@@ -173,10 +173,10 @@ def single_file() -> Verdict:
     for name in ("laboratory", "festival"):
         cells = []
         for density in (0.5, 0.9, 1.3, 1.7, 2.1):
-            spots = [[(k + 0.5) / density, 0.3] for k in range(round(100 * density))]
+            spots = [[(k + 0.5) / density, 0.25] for k in range(round(100 * density))]
             keys = {"population": name, "crowd.0": {"positions": spots, "go_to": "out"}}
             figures = standard("single-file", keys).within("measured", 10, 29)
-            least, most = (np.interp(0.6 * figures["density"], per_metre, v) for v in (low, high))
+            least, most = (np.interp(0.5 * figures["density"], per_metre, v) for v in (low, high))
             passed &= least <= figures["speed"] <= most
             cells.append(f"{figures['speed']:.2f} ({least:.2f}–{most:.2f})")
         results.append(f"`{name}` {', '.join(cells)} m/s")

@@ -9,7 +9,7 @@ from shapely.geometry.base import BaseGeometry
 from crowdsim.study.calibration_tracks import Tracks
 
 INTERVAL = 0.2  # between frames; a speed is taken over one frame either side [s]
-MARGIN = 0.7  # round the line or area, beyond which PedPy need not look [m]
+FASTEST = 2.5  # [m/s]
 
 
 def measure(tracks: Tracks, line: BaseGeometry, area: BaseGeometry | None) -> dict[str, float]:
@@ -40,11 +40,15 @@ def within(tracks: Tracks, area: BaseGeometry, start: float, end: float) -> dict
 
 
 def _near(tracks: Tracks, shape: BaseGeometry) -> pedpy.TrajectoryData:
-    """Each person's rows from their first time near a shape to their last."""
-    near = np.flatnonzero(shapely.contains_xy(shape.buffer(MARGIN), *tracks.xy.T))
+    """Each person's rows from just before they come near a shape until just after; for speed."""
+    near = np.flatnonzero(
+        shapely.contains_xy(shape.buffer(FASTEST * tracks.interval), *tracks.xy.T)
+    )
     _, first, count = np.unique(tracks.person[near], return_index=True, return_counts=True)
-    spans = zip(near[first], near[first + count - 1], strict=True)
-    rows = np.concatenate([np.arange(low, high + 1) for low, high in spans])
+    people = tracks.person[near[first]]
+    lows = np.maximum(near[first] - 2, np.searchsorted(tracks.person, people))
+    ends = np.minimum(near[first + count - 1] + 3, np.searchsorted(tracks.person, people, "right"))
+    rows = np.concatenate([np.arange(low, end) for low, end in zip(lows, ends, strict=True)])
     frame = np.round(tracks.time[rows] / tracks.interval).astype(int)
     x, y = tracks.xy[rows].T
     data = pd.DataFrame({"id": tracks.person[rows], "frame": frame, "x": x, "y": y})

@@ -54,7 +54,8 @@ def update_press(
     people: Ref, ground: Ref, slot: int, way: Vec2, nearest_wall: float, step: int, dt: float
 ):  # fmt: skip
     """People queue in a lane, but compete where a crowd funnels into a gap."""
-    if (step + people.state[slot][at.ID]) % ti.round(PRESS_EVERY / dt, int) == 0:
+    pushes = people.motion[slot][at.PUSH] > 0
+    if pushes and (step + people.state[slot][at.ID]) % ti.round(PRESS_EVERY / dt, int) == 0:
         state, motion = people.state[slot], people.motion[slot]
         crowding = ti.math.clamp(motion[at.DENSITY] / CROWDED - 1, 0.0, 1.0)
         on_route = state[at.ROUTE] >= 0 and not (state[at.STANCE] == at.WALK and state[at.IN_SIGHT])

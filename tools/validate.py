@@ -44,8 +44,8 @@ def main() -> int:
     for name in arguments.only or SECTIONS:
         texts[name] = SECTIONS[name](job)
         print(texts[name], flush=True)
-    parts = [f"<!-- {name} -->\n{texts[name]}<!-- end -->\n" for name in SECTIONS if name in texts]
-    path.write_text("\n".join([OPENING, *parts, CLOSING]), encoding="utf-8")
+        parts = [f"<!-- {k} -->\n{texts[k]}<!-- end -->\n" for k in SECTIONS if k in texts]
+        path.write_text("\n".join([OPENING, *parts, CLOSING]), encoding="utf-8")
     print(f"Wrote {path}", *(f"Missed: {target}" for target in job.missed), sep="\n")
     return int(bool(job.missed))
 

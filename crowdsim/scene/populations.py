@@ -23,9 +23,9 @@ class Population(Table):
     speed: Annotated[float, Field(ge=0.3, le=3)] = 1.25  # the mean free speed [m/s]
     speed_sd: Annotated[float, Field(ge=0, le=1)] = 0.2
     radius: Annotated[float, Field(ge=0.12, le=0.25)] = 0.18  # [m]
-    time_gap: Annotated[float, Field(ge=0.2, le=3)] = 1.3  # kept to the person ahead [s]
-    room: Annotated[float, Field(ge=0.1, le=0.4)] = 0.245  # in which one stops walking [m²]
-    push: Annotated[float, Field(ge=0, le=0.7)] = 0.05  # the share of both given up at a bottleneck
+    time_gap: Annotated[float, Field(ge=0.2, le=3)] = 1.25  # kept to the person ahead [s]
+    room: Annotated[float, Field(ge=0.1, le=0.4)] = 0.24  # in which one stops walking [m²]
+    push: Annotated[float, Field(ge=0, le=0.7)] = 0.0  # the share of both given up at a bottleneck
     exit_flow: Annotated[float, Field(ge=0.2, le=5)] = 1.3  # by an exit on the edge [1/(m s)]
     slow_walkers: Share = 0.0
     wheelchair_users: Share = 0.0

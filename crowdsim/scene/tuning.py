@@ -10,7 +10,7 @@ from crowdsim.scene.table import Positive, Table, Weight
 
 
 class Movement(Table):
-    """The walking model; `docs/model.md` has the equations."""
+    """The walking model; `docs/movement.md` has the equations."""
 
     step: Annotated[float, Field(ge=0.01, le=0.1)] = 0.1  # [s]; a second is whole steps
     separation: Weight = 1.0

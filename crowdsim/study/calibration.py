@@ -15,16 +15,17 @@ from crowdsim.study.calibration_experiments import Experiment
 # How far each value is varied to see its effect: enough to show above the runs' own scatter.
 FACTORS = {
     "speed": 1.08,
-    "speed_sd": 1.4,
+    "speed_sd": 1.15,
     "radius": 1.06,
     "time_gap": 1.15,
     "room": 1.08,
-    "push": 1.2,
+    "push": 1.12,
 }
 USUAL_KEYS = ("speed", "time_gap", "room", "push")
 WEIGHTS = {"flow": 1.5, "density": 1.0, "speed": 1.0}
 RESTRAINT = 0.015  # the error that is worth one such variation; it holds what the data leave open
-LEAST = 0.01  # stands for zero, as the values are fitted by their logarithms
+OFFSETS = {"speed_sd": 0.3, "push": 0.3}  # these can be zero, and logarithms are fitted
+LEAST = 0.01  # of a figure over its measured value
 
 Figures = list[dict[str, float]]  # one for each experiment
 
@@ -58,15 +59,16 @@ def calibrate(
     for key in keys:
         if key not in FACTORS:
             raise InputError(f"{key!r} cannot be fitted{suggestion(key, FACTORS)}")
-    first = np.array([max(getattr(start, key), LEAST) for key in keys])
+    offset = np.array([OFFSETS.get(key, 0.0) for key in keys])
+    first = offset + [getattr(start, key) for key in keys]
     scale = np.log([FACTORS[key] for key in keys])
     limits = np.array([_limits(key) for key in keys]).T
-    low, high = np.log(limits / first) / scale
+    low, high = np.log((limits + offset) / first) / scale
     measured = np.array([value for each in experiments for value in each.measured.values()])
     weights = np.array([WEIGHTS[name] for each in experiments for name in each.measured])
 
     def population_at(changes: NDArray) -> Population:
-        values = np.clip(first * np.exp(changes * scale), *limits).round(3).tolist()
+        values = np.clip(first * np.exp(changes * scale) - offset, *limits).round(3).tolist()
         return start.model_copy(update=dict(zip(keys, values, strict=True)))
 
     def errors(changes: NDArray) -> NDArray:
@@ -112,4 +114,4 @@ def population_file(population: Population, remarks: Sequence[str]) -> str:
 
 def _limits(key: str) -> tuple[float, float]:
     schema = Population.model_json_schema()["properties"][key]
-    return max(schema["minimum"], LEAST), schema["maximum"]
+    return schema["minimum"], schema["maximum"]

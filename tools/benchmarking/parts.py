@@ -146,13 +146,13 @@ def start(bench: Bench) -> str:
 
 def host(bench: Bench) -> str:
     """The host's share of the `mainstage` day, estimated from a minute in each stretch of it."""
-    visitors, windows = (2_000, 2) if bench.quick else (None, 6)
-    scene = Case("mainstage", visitors).load()
+    name, windows = ("riverside", 1) if bench.quick else ("mainstage", 6)
+    scene = Case(name).load()
     stretch = scene.clock.duration_s / windows
     launches = apart(trials.launch_cost, "cpu") / scene.settings.movement.step
     rows, shares = [], []
     for middle in ((k + 0.5) * stretch for k in range(windows)):
-        found = apart(trials.profiled, Case("mainstage", visitors, middle, middle + 60), "cpu")
+        found = apart(trials.profiled, Case(name, None, middle, middle + 60), "cpu")
         cpu = {p: t.cpu_s / found.simulated_s for p, t in found.phases.items()}
         writer, minds = cpu.pop(WRITER), cpu.pop("minds")
         rest = sum(cost for phase, cost in cpu.items() if phase not in DEVICE_WORK)

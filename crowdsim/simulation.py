@@ -34,7 +34,8 @@ Progress = Callable[["Simulation"], None]
 
 REWEIGHT_EVERY = 3  # [s]
 REVIEW_EVERY = 10  # [s]
-ESTIMATE_TICK = 10  # [s]
+ROUGH_TICK, FINE_TICK = 40, 10  # of an estimate; it takes fine ones at the last [s]
+FINE_TICKS = 90
 SETTLING = 30  # of real movement, between an estimate and the first frame [s]
 
 
@@ -257,16 +258,17 @@ class Simulation(Stateful):
 
     def _estimate(self, first_step: int) -> None:
         """Play the day so far with the real minds, but with bodies that pass through each other."""
-        tick, hazards = ESTIMATE_TICK * self._second, self.world.hazards
-        ticks = max(first_step - SETTLING * self._second, 0) // tick
-        for left in reversed(range(ticks)):
-            self._apply_events(self.step, self.step + tick)
+        hazards, seconds = self.world.hazards, max(first_step // self._second - SETTLING, 0)
+        rough = max(seconds - FINE_TICKS * FINE_TICK, 0) // ROUGH_TICK
+        spans = [ROUGH_TICK] * rough + [FINE_TICK] * ((seconds - rough * ROUGH_TICK) // FINE_TICK)
+        for span, following in zip(spans, [*spans[1:], 1], strict=False):
+            self._apply_events(self.step, self.step + span * self._second)
             self.minds.think()
             self.bodies.send_intents(self.step, hazards)
-            self.crowd.glide(self.step, tick)
-            self.step += tick
-            hazards.move(self.time, ESTIMATE_TICK, np.zeros(len(hazards.active), bool))
-            self._take_stock(tick if left else self._second)
+            self.crowd.glide(self.step, span * self._second)
+            self.step += span * self._second
+            hazards.move(self.time, span, np.zeros(len(hazards.active), bool))
+            self._take_stock(following * self._second)
         self.advance((first_step - self.step) * self._dt)
 
     def _record(self, chronicle: Chronicle, last_step: int, progress: Progress | None) -> None:

@@ -30,7 +30,7 @@ from crowdsim.mind.visitors import Visitors
 from crowdsim.scene.events import Delay
 from crowdsim.state import Stateful, per_person
 
-BEAT = 4.0  # between two rounds of thinking, unless something is urgent [s]
+BEAT = 5.0  # between two rounds of thinking, unless something is urgent [s]
 RETHINK = 360.0  # the mean time after which someone thinks again unprompted [s]
 
 

@@ -10,11 +10,12 @@ from crowdsim.mind.strolling import ring
 from crowdsim.state import Stateful, per_person
 from crowdsim.venue.standing_room import StandingRoom, standing_room
 
-LOOK_FROM = 20.0  # beyond the edge of the crowd, where people begin to look for a spot [m]
+LOOK_FROM = 25.0  # beyond the edge of the crowd, where people begin to look for a spot [m]
 GLANCES = 24  # free spots that a group considers
 SIGHT_CHECKS = 3  # of the best, before they walk on and look again
 DETOUR_COST = 0.8  # of a metre's walk to a spot, against a metre nearer the front
 LOOK_AGAIN = 2.0  # [s]
+BATCH, BATCHING = 8, 4.0  # groups that are seated at once, or the time that fewer wait [s]
 GIVE_UP = 10  # fruitless looks at the end of the route
 
 
@@ -72,6 +73,10 @@ class Standing(Stateful):
         """Seat the groups that are due to look. Return the leaders who found their place full."""
         due = np.flatnonzero(self.look_at <= percepts.time)
         due = due[percepts.on_site[self._company.scouts(due)]]
+        # A place is seen to once a group has waited, so that one pass serves several groups.
+        overdue = percepts.time - self.look_at[due] >= self._setting.paced(BATCHING)
+        seen_to = np.bincount(self.place[due], 1 + BATCH * overdue) > BATCH
+        due = due[seen_to[self.place[due]]]
         turned_away = [
             self._seat(int(place), due[self.place[due] == place], percepts)
             for place in np.unique(self.place[due])

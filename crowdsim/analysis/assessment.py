@@ -46,7 +46,7 @@ def assess(scan: Scan) -> dict[str, Any]:
         "clearing_by_hand": hand.clearing(summary["peak_on_site"], exits, guidance),
         "zones": zones,
         "lines": [describe_line(site, place, rows) for place, rows in scan.crossings.items()],
-        "stages": _stages(scan),
+        "stages": _stages(scan, summary),
         "changeovers": scan.audiences.changeovers()[:_MOST_CHANGEOVERS],
         "provision": hand.provision(site, summary["peak_on_site"], guidance),
         "departures": _departures(scan),
@@ -103,12 +103,14 @@ def _zone(scan: Scan, place: int) -> dict[str, Any]:
     return zone | {"stated_capacity": shape.capacity, "by_hand": by_hand}
 
 
-def _stages(scan: Scan) -> list[dict[str, Any]]:
-    """The densest few have the crowd pressure of the minute round their peak."""
+def _stages(scan: Scan, summary: dict[str, Any]) -> list[dict[str, Any]]:
+    """The densest few and the headliner have the crowd pressure of the minute of their peak."""
     recording, sets = scan.recording, scan.audiences.describe()
+    headliner = max(summary["sets"], key=lambda one: one["peak_audience"] or 0, default=None)
     for rank, one in enumerate(sets):
         one["pressure"] = None
-        if rank < PRESSURE_SETS and len(recording) > 1:
+        wanted = rank < PRESSURE_SETS or (headliner and headliner["act"] == one["act"])
+        if wanted and len(recording) > 1:
             reach = max(PRESSURE_SPAN_S / 2, scan.interval_s)
             start_s, end_s = one["peak_s"] - reach, one["peak_s"] + reach
             found = density_map(

@@ -13,6 +13,7 @@ NEAR = 6.0  # [m]
 WIDEST_NARROWING = 12.0  # [m]
 NARROWEST_GAP = 0.4  # that a body passes [m]
 RECENT_S = 600.0
+LONGEST_WAIT_S = 7200.0
 LEAST_SHARE = 0.1  # of a crowd, for a destination to be named
 _DESTINATIONS = ("stage", "attraction", "tent", "rest", "food", "bar", "water", "toilet")
 
@@ -66,6 +67,12 @@ class Circumstances:
                     ways.append(Narrowing(gap.length, gap.distance(spot), None))
         # A door is also a gap in its wall, and should go by its name.
         return min(ways, key=lambda w: w.width + w.distance + (w.opening is None), default=None)
+
+    def queue_of(self, ids: np.ndarray, time: float) -> int | None:
+        """The place that most of these people were queueing for, if most were."""
+        rows = self._recording.table("queues", time, time + LONGEST_WAIT_S, person=ids)
+        places = rows["place"][rows["joined"] <= time]
+        return int(np.bincount(places).argmax()) if len(places) > len(ids) / 2 else None
 
     def destinations(self, ids: np.ndarray, time: float, over_s: float) -> list[dict[str, Any]]:
         """Where people were bound at a time; for those with no thoughts, where they went next."""

@@ -28,6 +28,7 @@ class _Verdict:
     severity: str
     level: float  # the density that its times and head counts are of [people/m²]
     narrowing: Narrowing | None
+    queue: int | None  # the place that they are queueing for
     hours: np.ndarray  # (spells, 2) [s]
     heads: np.ndarray  # (spells,) at that level or above
 
@@ -70,10 +71,12 @@ def _judge(hotspot: Hotspot, scan: Scan, around: Circumstances) -> _Verdict | No
     moves = hotspot.moving_s >= MOVING_SHARE * person_s
     # An audience that gathers or leaves over open ground is still an audience.
     pinched = narrowing is not None and narrowing.distance <= PINCHED
-    if hotspot.is_audience or (hotspot.stage >= 0 and not pinched and not lasted[guidance.forces]):
+    gathers = hotspot.stage >= 0 and not pinched and not lasted[guidance.forces]
+    queue = around.queue_of(hotspot.sample, hotspot.fullest_s)
+    if queue is None and (hotspot.is_audience or gathers):
         kind, level = "audience", guidance.packed
         tests = [lasted[guidance.critical], lasted[guidance.front_rows], lasted[level]]
-    elif moves or around.opening_near(hotspot.xy) is not None:
+    elif queue is None and (moves or around.opening_near(hotspot.xy) is not None):
         kind, level = "jam", guidance.slowed
         warning = lasted[guidance.contact] or held_s >= guidance.held_long_s
         tests = [lasted[guidance.forces], warning, held_s >= guidance.held_s]
@@ -84,7 +87,8 @@ def _judge(hotspot: Hotspot, scan: Scan, around: Circumstances) -> _Verdict | No
         return None
     above = heads[:, levels.index(level)]
     severity = SEVERITIES[tests.index(True)]
-    return _Verdict(hotspot, kind, severity, level, narrowing, hours[above > 0], above[above > 0])
+    hours, above = hours[above > 0], above[above > 0]
+    return _Verdict(hotspot, kind, severity, level, narrowing, queue, hours, above)
 
 
 def _finding(occasions: list[_Verdict], scan: Scan, around: Circumstances) -> dict[str, Any]:
@@ -94,6 +98,7 @@ def _finding(occasions: list[_Verdict], scan: Scan, around: Circumstances) -> di
     width, _, opening = worst.narrowing or (None, None, None)
     where = whereabouts(site, *hotspot.xy)
     place = hotspot.stage if worst.kind == "audience" and hotspot.stage >= 0 else opening
+    place = place if worst.queue is None else worst.queue
     is_jam = worst.kind == "jam"
     dense = scan.tracker.levels.index(scan.guidance.dense)
     dense_s = sum(heads[dense] * (end - start) for (start, end), heads in hotspot.heads.items())
@@ -101,6 +106,7 @@ def _finding(occasions: list[_Verdict], scan: Scan, around: Circumstances) -> di
         "kind": worst.kind,
         "severity": worst.severity,
         "place": names[place] if place is not None else None,
+        "is_queue": worst.queue is not None,
         "where": where,
         "x": round(hotspot.xy[0], 1),
         "y": round(hotspot.xy[1], 1),
@@ -126,6 +132,8 @@ def _finding(occasions: list[_Verdict], scan: Scan, around: Circumstances) -> di
 
 def _title(finding: dict[str, Any]) -> str:
     what = {"jam": "Jam", "crowding": "Dense standing crowd", "audience": "Dense audience"}
+    if finding["is_queue"]:
+        return f"Dense queue for {finding['place']}"
     if finding["place"]:
         return f"{what[finding['kind']]} at {finding['place']}"
     gap = f" at a {finding['narrowing_m']:g} m gap," if finding["narrowing_m"] else ""

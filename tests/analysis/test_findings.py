@@ -131,6 +131,14 @@ def test_thoughts_say_where_a_jam_was_going(tmp_path):
     assert going_to[0]["share"] == pytest.approx(0.75, abs=0.05)
 
 
+@pytest.mark.parametrize(("density", "expected"), [(3.5, []), (5.5, ["Dense queue for Bar"])])
+def test_a_queue_that_shuffles_forward_is_judged_as_standing(tmp_path, density, expected):
+    queue = jam(density)
+    turns = {"person": np.arange(queue.shape[1]), "place": BAR, "joined": 60, "until": 120}
+    figures = report(tmp_path, queue, rows=[("queues", turns | {"outcome": "served"})])
+    assert [one["title"] for one in figures["findings"]] == expected
+
+
 def test_half_a_minute_counts_and_a_few_seconds_do_not(tmp_path):
     (found,) = report(tmp_path, jam(6, 13, 43), jam(6, 150, 158))["findings"]
     assert (found["severity"], found["also_at_s"]) == ("danger", [])

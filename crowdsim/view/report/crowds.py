@@ -95,7 +95,7 @@ def front_of_stage(run: Evidence) -> Answer:
         "when that was highest. Crowd pressure (1/s²) is density × the variance of velocity, in "
         f"{run.scan.peak.square:g} m squares over {run.scan.peak.spell_s:g} s: the highest within "
         f"{assessment.PRESSURE_REACH:g} m in the minute of the peak, for the densest "
-        f"{assessment.PRESSURE_SETS}. In a packed crowd, turbulence begins at "
+        f"{assessment.PRESSURE_SETS} and the largest. In a packed crowd, turbulence begins at "
         f"{guidance.pressure:g}; in a looser one, it mostly shows people threading through.",
     )
     answer.say(

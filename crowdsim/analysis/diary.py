@@ -100,6 +100,7 @@ class Describer:
             row["until"],
             "queue",
             place=self._places[row["place"]],
+            place_kind=self._recording.header.site.shapes[row["place"]].kind,
             wait=row["until"] - row["joined"],
             outcome=str(row["outcome"]),
             service=row["service"],

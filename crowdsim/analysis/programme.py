@@ -45,9 +45,10 @@ def changed(recording: Recording, changes: np.ndarray) -> list[Performance]:
         if index < 0 or (was := sets[index]).cancelled_s is not None:
             continue
         if kind == "cancelled":
-            end_s = min(max(time, was.start_s), was.end_s)
+            # What was called off before a run began mid-programme is dated to its first frame.
+            seen = time > recording.header.first_step * recording.header.step_s + 1e-6
+            end_s = min(max(time, was.start_s), was.end_s) if seen else was.start_s
             sets[index] = replace(was, end_s=end_s, cancelled_s=time)
         else:
-            start_s = was.start_s + (seconds if time <= was.start_s else 0.0)
-            sets[index] = replace(was, start_s=start_s, end_s=was.end_s + seconds)
+            sets[index] = replace(was, start_s=was.start_s + seconds, end_s=was.end_s + seconds)
     return sets

@@ -1,6 +1,7 @@
 """The crowd at any time in a recording, and the times that are worth looking at."""
 
 import functools
+import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -17,7 +18,11 @@ class Moment:
     time: float  # [s]
     ids: np.ndarray  # (n,), ascending
     xy: np.ndarray  # (n, 2) [m]
-    speed: np.ndarray  # (n,); NaN for somebody who is in only one of the two frames [m/s]
+    velocity: np.ndarray  # (n, 2); NaN for somebody who is in only one of the two frames [m/s]
+
+    @property
+    def speed(self) -> np.ndarray:
+        return np.hypot(*self.velocity.T)
 
 
 class Hazard(NamedTuple):
@@ -65,9 +70,10 @@ class Timeline:
         return self._thought[1]
 
     def hazards(self, time: float) -> list[Hazard]:
-        """Those of this time. Rows come once a second; a vehicle moves on to its next."""
-        rows = self.recording.table("hazards", time - 2, time + 1)
-        spots, ages = np.column_stack([rows["x"], rows["y"]]), time + 1e-6 - rows["time"]
+        """Those of this time. A vehicle moves on toward its next row."""
+        period = math.lcm(1000, round(1000 * self.interval_s)) / 1000  # frames on whole seconds
+        rows = self.recording.table("hazards", time - 2 * period, time + period)
+        spots, ages = np.column_stack([rows["x"], rows["y"]]), (time + 1e-6 - rows["time"]) / period
         found = []
         for k in np.flatnonzero((ages >= 0) & (ages < 1)):
             step, moved = np.zeros(2), 0.0
@@ -92,7 +98,7 @@ class Timeline:
         other = self.frame(index + 1 if index + 1 < len(times) else max(index - 1, 0))
         moving = velocity(frame, other)
         xy = frame.xy + np.nan_to_num(moving) * (time - frame.time)
-        return Moment(time, frame.ids, xy, np.sqrt(np.einsum("ij,ij->i", moving, moving)))
+        return Moment(time, frame.ids, xy, moving)
 
 
 def velocity(frame: Frame, other: Frame) -> np.ndarray:

@@ -53,7 +53,8 @@ def play(
         "trails": trails,
     }
     with Recording(recording) as run:
-        wait_for_frames(run)
+        if not screenshot and not video:
+            wait_for_frames(run)
         start_s, end_s = film.shown_window(run, *run.window(start, until), follow)
         at_s = None if at is None else run.time(at)
         if screenshot:

@@ -176,7 +176,7 @@ def unpack_rows(table: str, stored: np.ndarray) -> np.ndarray:
     for name, values in columns.items():
         if codes := h5py.check_enum_dtype(values.dtype):
             words = {code: word for word, code in codes.items()}
-            columns[name] = np.array([words.get(code, "") for code in range(256)])[values]
+            columns[name] = np.array([words.get(code, "") for code in range(256)]).take(values)
 
     rows = np.empty(len(stored), [(name, values.dtype) for name, values in columns.items()])
     for name, values in columns.items():

@@ -100,8 +100,11 @@ class Card:
         felt = past[(past["kind"] == "feeling") & (past["time"] > time - _FEELINGS_S)]
         for entry in map(self._describe.thought, felt[-_MOST_FEELINGS:]):
             lines.append((f"Felt {entry.get('feeling', '')}", entry.get("reason", "")))
-        needs = ", ".join(f"{need} {level:.1f}" for need, level in now.get("needs", {}).items())
-        return [(heading, text) for heading, text in [*lines, ("Needs", needs)] if text]
+        needs = ", ".join(
+            f"{need}\N{NO-BREAK SPACE}{level:.1f}" for need, level in now.get("needs", {}).items()
+        )
+        lines += [("Needs", needs), ("Last thought", now["clock"])]
+        return [(heading, text) for heading, text in lines if text]
 
     def _read(self, time: float) -> None:
         """From the last plan before this time, to a little after it."""

@@ -22,8 +22,9 @@ _NEED_COLOURS = ("#e66a1f", "#29a8d8", "#d9b500", "#9467bd", "#2e7d32")
 # So that the usual words look the same in every recording. Others take spare colours in turn.
 _WORD_COLOURS = {
     "see a set": "#7b3294", "be entertained": "#e377c2", "eat": "#e66a1f", "drink": "#29a8d8",
-    "toilet": "#d9b500", "rest": "#2e7d32", "rejoin friends": "#1f4fb4", "explore": "#8fca6b",
-    "flee": "#d7191c", "go home": "#33373b", "shelter": "#0f8f8a",
+    "go to the toilet": "#d9b500", "rest": "#2e7d32", "rejoin friends": "#1f4fb4",
+    "explore": "#8fca6b", "flee": "#d7191c", "go home": "#33373b",
+    "evacuate": "#ff6f91", "get in": "#a6761d", "shelter": "#0f8f8a",
     "joy": "#f0b400", "distress": "#1f4fb4", "hope": "#5cb85c", "fear": "#7b1fa2",
     "anger": "#d7191c", "reproach": "#e66a1f", "admiration": "#17becf", "pride": "#0f7a5a",
     "shame": "#8c564b", "liking": "#f08cc4", "disliking": "#33373b",

@@ -6,8 +6,8 @@ from crowdsim.analysis.diary import Diary, Entry
 
 _MOST_COMPANIONS = 12
 _PLAIN_MOOD, _STRONG_MOOD = 0.3, 0.7
+_TURNS = {"gate": "Is let through {place}", "toilet": "Gets a turn at {place}"}
 _WAITS = {
-    "served": "Is served at {place}, after waiting {wait}.",
     "gave up": "Gives up at {place}, after waiting {wait}.",
     "balked": "Sees the queue at {place}, and does not join it.",
     "called away": "Leaves the queue at {place} for something else, after {wait}.",
@@ -24,11 +24,17 @@ _EVENTS = {
 def diary_lines(diary: Diary) -> list[str]:
     """Who the visitor is, a dated line for each entry, and the day's totals."""
     lines = [introduction(diary), ""]
+    told: dict[str, list[str]] = {}  # by goal, the plan last spelt out
     for entry in diary.entries:
+        if entry.get("place_kind") == "gate" and entry["wait"] < 1:
+            continue
         first, *more = sentences(entry)
+        if entry["kind"] == "plan":
+            goal = entry.get("goal", "")
+            more, told[goal] = [] if told.get(goal) == more else more, more
         indent = " " * len(entry["clock"])
         lines += [f"{entry['clock']}  {first}", *(f"{indent}  {line}" for line in more)]
-    waits = [e["wait"] for e in diary.entries if e["kind"] == "queue" and e["outcome"] != "balked"]
+    waits = [entry["wait"] for entry in diary.entries if entry.get("wait", 0) >= 1]
     if diary.left is None or diary.arrived is None:
         totals = ["Still on site when the recording ends"]
     else:
@@ -58,7 +64,7 @@ def sentences(entry: Entry) -> list[str]:
     """One entry: a line that says what happened, and any that explain it."""
     kind, place = entry["kind"], entry.get("place")
     if kind == "plan":
-        reason = f", because: {entry['reason']}" if "reason" in entry else ""
+        reason = f", because {entry['reason']}" if "reason" in entry else ""
         lines = [f"New goal: {aim(entry)}{reason}."]
         return lines + [f"  Plan: {', then '.join(entry['plan'])}."] * bool(entry["plan"])
     if kind == "step":
@@ -69,6 +75,9 @@ def sentences(entry: Entry) -> list[str]:
         return [f"Feels {entry.get('feeling', 'something')}{strength}{cause}."]
     if kind == "queue":
         sentence = _WAITS.get(entry["outcome"], "Waits {wait} at {place}.")
+        if entry["outcome"] == "served":
+            sentence = _TURNS.get(entry["place_kind"], "Is served at {place}")
+            sentence += ", after waiting {wait}." if entry["wait"] >= 1 else ", with no wait."
         return [sentence.format(place=place, wait=duration(entry["wait"]))]
     if kind in ("entered", "left"):
         verb = "Leaves" if kind == "left" else "Arrives" if place else "Is on site at the start"

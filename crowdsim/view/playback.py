@@ -20,6 +20,7 @@ from crowdsim.view.scenery import add_scenery
 SIZE = (1600, 896)  # video codecs want multiples of 16 [px]
 _ELEVATION = math.radians(58)  # steep enough to see into tents and behind walls
 _AZIMUTH = math.radians(10)  # so that a wall from north to south is not seen edge-on
+_PIXELS_EACH = 16  # with the overlay, people are thinned until a crowd of 1/m² has this many each
 _REACH = 14  # of a click [px]
 _FOLLOW_VIEW = 26.0  # height of the view when following somebody [m]
 
@@ -42,7 +43,8 @@ class Playback:
         self._renderer.set_background(legend.OUTSIDE)
         self._renderer.SetViewport(PANEL_SHARE, 0, 1, 1)
         add_scenery(self.plotter, site, self._origin)
-        self._people = People(self._renderer)
+        stages = [legend.anchor(shape) for shape in site.shapes if shape.kind == "stage"]
+        self._people = People(self._renderer, np.reshape(stages, (-1, 2)) - self._origin)
         self._overlay, self._trails = Overlay(self._renderer), Trails(self._renderer)
         self._hazards = Hazards(self._renderer)
         self._names = Names(self._renderer, site, self._origin)
@@ -133,8 +135,10 @@ class Playback:
         pixels = self._pixels(xy)
         reach = np.abs(pixels - (width / 2, height / 2)) - 2 * scale
         seen = np.flatnonzero((reach[:, 0] < width / 2) & (reach[:, 1] < height / 2))
-        rgb = self._rgb.take(seen, axis=0)
-        self._people.draw(xy.take(seen, axis=0), rgb, scale, small=self.look.overlay)
+        if self.look.overlay:  # or, from afar, a crowd would hide its own density
+            seen = seen[self.moment.ids[seen] % math.ceil(_PIXELS_EACH / scale**2) == 0]
+        spots, velocity, rgb = (a.take(seen, axis=0) for a in (xy, self.moment.velocity, self._rgb))
+        self._people.draw(spots, velocity, rgb, scale, small=self.look.overlay)
         self._renderer.ResetCameraClippingRange()
 
         spots = self._pixels(self._names.spots)

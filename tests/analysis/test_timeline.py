@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from recordings import write_recording
+from recordings import STAGE, write_recording
 
 from crowdsim.analysis.timeline import Timeline, busiest_time, stay
 from crowdsim.recording import InputError, Recording
@@ -43,3 +43,11 @@ def test_a_stay_runs_from_first_frame_to_last(run):
     assert stay(run, 1) == (3, 7)
     with pytest.raises(InputError, match="no visitor 2"):
         stay(run, 2)
+
+
+def test_the_busiest_time_is_that_of_the_largest_audience(tmp_path):
+    counts = {"time": [2, 4, 6, 8], "place": STAGE, "count": [1, 2, 3, 1]}
+    tracks = np.ones((10, 4, 2))
+    tracks[3:, 3] = np.nan
+    with Recording(write_recording(tmp_path / "a.h5", tracks, rows=[("audiences", counts)])) as run:
+        assert [busiest_time(run, 0, end_s) for end_s in (9, 5, 1)] == [6, 4, 1]

@@ -14,7 +14,7 @@ def day(tmp_path):
 def test_a_day_is_told_in_order_with_its_reasons(crowdsim):
     told = crowdsim("inspect run.h5 0").stdout
     facts = ["Happy", "came with 1", "21:00:00  Arrives by west gate, happy", "drink (Bar)",
-             "thirsty", "go to the bar, then queue, then buy", "21:01:16  Is served at Bar",
+             "because thirsty", "go to the bar, then queue, then buy", "21:01:16  Is served at Bar",
              "1 min 6 s", "=Openers at Main", "Feels distress (0.50): the set was cancelled",
              "21:02:00  Leaves by west gate", "happiness -0.25", "Stayed 2 min"]  # fmt: skip
     positions = [told.index(fact) for fact in facts]

@@ -97,24 +97,6 @@ class Gauge:
         order = np.argsort(tiles) if len(tiles) == len(self.tiles) else slice(None)
         return tiles[order], sums[order]
 
-    def everywhere(self, spots: np.ndarray, heads: np.ndarray) -> np.ndarray:
-        """Every tile's density [people/m²], from the head counts on some spots."""
-        tiles, heads = self._share(spots, heads)
-        heads = np.bincount(tiles.ravel(), heads.ravel(), len(self.tiles))
-        density = np.zeros(len(heads))
-        for plot in self._plots.T:
-            density += np.bincount(plot, heads)[plot] * self._per_head[plot]
-        return density
-
-    def near_people(self, crowds: list[tuple[np.ndarray, np.ndarray]]) -> sparse.csr_array:
-        """The same as a sparse row for each of several crowds, at a cost that follows people."""
-        tiles, heads = self._share(*map(np.concatenate, zip(*crowds, strict=True)))
-        sizes = [len(spots) * tiles.shape[1] for spots, _ in crowds]
-        rows = (heads.ravel(), tiles.ravel(), np.cumsum([0, *sizes], dtype=np.int32))
-        in_plots = sparse.csr_array(rows, (len(crowds), len(self.tiles))) @ self._tile_plots
-        in_plots.data *= self._per_head[in_plots.indices]
-        return in_plots @ self._plot_tiles
-
     def _share(self, spots: np.ndarray, heads: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         if self.placings == 1:  # cells as large as a square hold their plain head count
             return spots[:, None] >> 2, heads[:, None]

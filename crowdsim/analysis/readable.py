@@ -44,7 +44,8 @@ def readable_table(
 
 def visits(recording: Recording) -> Columns:
     """Each visitor, by id, with when, where and in what mood they came and went."""
-    visitors = np.sort(recording.table("visitors"), order="id")
+    visitors = recording.table("visitors")
+    visitors = visitors[np.argsort(visitors["id"])]
     own = {name: visitors[name] for name in visitors.dtype.names or ()}
 
     def of_each(rows: np.ndarray, name: str) -> np.ndarray:

@@ -8,6 +8,7 @@ _SHOULDERS = 0.38  # [m]
 _DOT_HEIGHT = 1.7  # above every block of the scenery [m]
 _LEAST_DOT = 3.0  # [px]
 _FIGURES_FROM = 14.0  # [px/m]
+_MOST_FIGURES = 4000  # in view; more are too slow without a GPU
 _WALKING = 0.2  # [m/s]
 
 
@@ -25,7 +26,7 @@ class People:
         self, xy: np.ndarray, velocity: np.ndarray, rgb: np.ndarray, scale: float, small: bool
     ) -> None:
         """Show people in the form that suits the scale [px/m]. `small` dots hide less ground."""
-        close = scale >= _FIGURES_FROM
+        close = scale >= _FIGURES_FROM and len(xy) <= _MOST_FIGURES
         self._dots.SetVisibility(len(xy) > 0 and not close)
         for actor in self._bodies, self._heads:
             actor.SetVisibility(len(xy) > 0 and close)

@@ -161,7 +161,7 @@ class _Controls:
         transport = self._transport
         hint = add_text(plotter.renderer, 11)
         hint.SetInput(_HELP)
-        hint.SetPosition(50, 20)
+        hint.SetPosition(72, 20)
         widget = plotter.add_slider_widget(
             None, (transport.start_s, max(transport.end_s, transport.start_s + 1e-3)),
             value=transport.time, pointa=(0.04, 0.045), pointb=(0.96, 0.045), color="#2d66b0",

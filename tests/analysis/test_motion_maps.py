@@ -70,17 +70,19 @@ def test_an_audience_and_a_walkway_have_their_own_scales_and_a_jam_is_no_audienc
 
 
 @pytest.mark.parametrize("people", [3, 40, 2000])
-def test_few_and_many_people_are_measured_alike(people):
+def test_passing_over_all_tiles_and_only_those_near_people_agree(people, monkeypatch):
     gauge = Gauge(SiteMap(FIELD, shapely.MultiLineString([[(9.3, 0), (30, 17)]]), (), None))
     random = np.random.default_rng(people)
     spots = gauge.tiles.under(random.uniform(0, (30, 20), (people, 2)))
     weights = random.normal(size=people)
 
-    tiles, sums = gauge.measure(spots, [weights])
+    found = np.zeros((2, len(gauge.tiles), 2))
+    for sums, tiles_per_spot in zip(found, (0, np.inf), strict=True):
+        monkeypatch.setattr("crowdsim.analysis.gauge._TILES_PER_SPOT", tiles_per_spot)
+        tiles, sums[tiles] = gauge.measure(spots, [weights])
 
-    for column, heads in enumerate([np.ones(people), weights]):
-        found = np.bincount(tiles, sums[:, column], len(gauge.tiles))
-        np.testing.assert_allclose(found, gauge.everywhere(spots, heads), atol=1e-5)
+    np.testing.assert_allclose(*found, atol=1e-5)
+    assert gauge.tiles.area @ found[0] == pytest.approx([people, weights.sum()], abs=1e-2)
 
 
 @pytest.mark.parametrize("begins", [100, 103, 107])

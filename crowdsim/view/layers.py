@@ -27,7 +27,7 @@ class _Layer:
         self._mapper, self.actor = vtkPolyDataMapper(), vtkActor()
         self._mapper.SetColorModeToDirectScalars()
         self.actor.SetMapper(self._mapper)
-        self.actor.GetProperty().SetColor(pv.Color(colour).float_rgb)
+        self.actor.GetProperty().SetColor(*pv.Color(colour).float_rgb)
         self.actor.GetProperty().SetLineWidth(width)
         self.actor.GetProperty().LightingOff()
         renderer.AddActor(self.actor)
@@ -52,10 +52,12 @@ class Overlay(_Layer):
         shown = shown[np.argsort(np.digitize(sums[shown, 0], self._scale.edges).astype(np.int8))]
         step = math.ceil(max(grid.rows, grid.columns) / _MOST_TEXELS)
         row, column = np.divmod(gauge.tiles.cell[tiles[shown]], grid.columns)
-        texels = np.zeros((-(-grid.rows // step), -(-grid.columns // step), 4), np.uint8)
+        texels: np.ndarray = np.zeros(
+            (-(-grid.rows // step), -(-grid.columns // step), 4), np.uint8
+        )
         texels[row // step, column // step] = self._scale.rgba(sums[shown, 0])  # the worst is last
 
-        corners = np.array([(0, 0), (1, 0), (1, 1), (0, 1)], np.float32)
+        corners: np.ndarray = np.array([(0, 0), (1, 0), (1, 1), (0, 1)], np.float32)
         xy = corners * texels.shape[1::-1] * step * grid.cell + (grid.west, grid.south) - origin
         ground = pv.PolyData(_raised(xy, _OVERLAY_Z), faces=[4, 0, 1, 2, 3])
         ground.active_texture_coordinates = corners
@@ -101,7 +103,8 @@ class Trails(_Layer):
             self.show(None)
             return
         ends = np.stack([tracks[person, age], tracks[person, age + 1]], axis=1).reshape(-1, 2)
-        cells = pv.CellArray.from_regular_cells(np.arange(len(ends)).reshape(-1, 2))
+        pairs: np.ndarray = np.arange(len(ends)).reshape(-1, 2)
+        cells = pv.CellArray.from_regular_cells(pairs)
         lines = pv.PolyData(_raised(ends - origin, _TRAIL_Z), lines=cells)
         own = rgb[np.searchsorted(moment.ids, self._chosen[person])]
         strength = 0.15 + 0.55 * (age[:, None] + 1) / steps.shape[1]  # fading into the ground

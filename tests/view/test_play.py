@@ -49,7 +49,8 @@ def people_in(picture):
     colour = np.array(to_rgb(ALONE))
     light = view[..., 2:] / colour[2]  # figures are shaded
     found = (np.abs(view - light * colour) < 0.025).all(axis=-1) & (light[..., 0] > 0.6)
-    labels, count = ndimage.label(ndimage.binary_opening(found, np.ones((2, 2))))
+    solid = ndimage.binary_opening(found, np.ones((2, 2)))
+    labels, count = ndimage.label(ndimage.maximum_filter(solid, 13))  # joins legs to bodies
     centres = ndimage.center_of_mass(found, labels, range(1, count + 1))
     return np.reshape(centres, (-1, 2))[:, ::-1] / view.shape[1::-1]
 
@@ -273,12 +274,12 @@ class Window:
 
     def wait_for(self, people, west, east):
         """Until so many are in view, the first of them between these shares of its width."""
-        for _ in range(600):
+        for _ in range(120):
             assert self.process.poll() is None
             seen = people_in(ImageGrab.grab(xdisplay=self.display))
             if len(seen) == people and west < seen[:, 0].min() < east:
                 return seen
-            time.sleep(0.2)
+            time.sleep(0.5)
         pytest.fail(f"the window shows people at {seen}")
 
     def close(self):

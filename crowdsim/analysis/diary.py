@@ -23,6 +23,7 @@ class Diary:
 
     id: int
     temperament: str | None  # None for somebody who follows a script
+    external: str | None  # their name, if another program moved them
     companions: list[int]
     speed: float | None  # [m/s]
     mobility: str
@@ -55,6 +56,7 @@ def diary(recording: Recording, person: int) -> Diary:
     return Diary(
         id=person,
         temperament=recording.words[own["temperament"]] or None,
+        external=recording.words[own["name"]] if own["external"] else None,
         companions=everyone["id"][together].tolist() if own["group"] >= 0 else [],
         speed=_number(own["speed"]),
         mobility=own["mobility"],

@@ -74,10 +74,13 @@ class Card:
         self._recording, self._describe = recording, Describer(recording)
         (own,) = recording.table("visitors", id=visitor)
         self._temperament = recording.words[own["temperament"]]
+        self._external = recording.words[own["name"]] if own["external"] else None
         self._rows, self._good = recording.table("thoughts", np.inf), (np.inf, -np.inf)
 
     def lines(self, time: float) -> list[tuple[str, str]]:
         """Headings and what goes with them."""
+        if self._external is not None:
+            return [("External person", self._external)]
         if not self._temperament:
             return [("Mind", "none; follows a script")]
         if not self._good[0] <= time <= self._good[1]:

@@ -47,6 +47,8 @@ def diary_lines(diary: Diary) -> list[str]:
 
 def introduction(diary: Diary) -> str:
     """Temperament, company and pace."""
+    if diary.external is not None:
+        return f"Visitor {diary.id}: {diary.external}, an external person."
     shown = [str(other) for other in diary.companions[:_MOST_COMPANIONS]]
     if more := len(diary.companions) - len(shown):
         shown.append(f"{more} more")

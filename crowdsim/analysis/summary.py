@@ -36,6 +36,7 @@ def summarise(recording: Recording) -> dict[str, Any]:
         "entered": totals.entered,
         "left": totals.left,
         "on_site": totals.entered - totals.left,
+        "external": int(recording.table("visitors")["external"].sum()),
         "waiting_outside": totals.waiting_outside,
         "peak_on_site": int(on_site.max(initial=0)),
         "peak_on_site_s": float(recording.times[on_site.argmax()]) if len(recording) else None,

@@ -53,6 +53,8 @@ def _overview(run: dict[str, Any], clock: Clock) -> Iterator[str]:
         f"({timedelta(seconds=round(run['simulated_s']))} in {run['frames']:,} frames)"
     )
     yield f"People   {run['entered']:,} entered, {run['left']:,} left, {run['on_site']:,} on site"
+    if run["external"]:
+        yield f"         {run['external']:,} of those who entered were external persons"
     if run["waiting_outside"]:
         yield f"         {run['waiting_outside']:,} still waiting outside the gates"
     if run["peak_on_site"]:

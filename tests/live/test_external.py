@@ -13,6 +13,7 @@ from waiting import until
 
 from crowdsim import Recording
 from crowdsim.analysis.export import export
+from crowdsim.analysis.summary import summarise
 from crowdsim.live import external_server
 from crowdsim.live.external import Listener
 from crowdsim.live.external_protocol import checked_address
@@ -253,6 +254,7 @@ def test_they_are_recorded_as_sent_and_marked_whatever_happens_round_them(connec
     assert (run.totals.entered, run.totals.left) == (31, 30)
     with Recording(path) as recording:
         export(recording, sketch.folder / "visitors.csv", "visitors")
+        assert summarise(recording)["external"] == 1
     rows = pyarrow.csv.read_csv(sketch.folder / "visitors.csv").to_pylist()
     assert [(r["id"], r["name"], r["radius"]) for r in rows if r["external"]] == [
         (30, "'=medic", 0.3)

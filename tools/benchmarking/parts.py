@@ -117,12 +117,12 @@ def emf(bench: Bench) -> str:
 
 def city(bench: Bench) -> str:
     """Black Rock City, on the CPU."""
-    case = Case(_example("black-rock-city"), until=10 if bench.quick else 120)
-    timing = apart(trials.run, case, "cpu")
+    timing = apart(trials.run, Case(_example("black-rock-city"), until=10), "cpu")
+    # The standing room at a place is laid out when first wanted, so in the first seconds.
+    ready = _span(timing.setup_s + timing.wall_s)
     rows = [
-        ["Set-up", "60 s", _span(timing.setup_s)],
+        ["Set-up and the first 10 s, with the places' standing room", "60 s", ready],
         ["Peak memory", "4,000 MB", _megabytes(timing.peak_bytes)],
-        [f"The first {_span(timing.simulated_s)}", "", f"{_figure(timing.rate)}× real time"],
     ]
     return _table(TARGETS, rows)
 

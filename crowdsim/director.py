@@ -48,27 +48,18 @@ class Director:
     def _reschedule(self, event: Event, place: int, now: float) -> None:
         """The act's, or the stage's, present or next set. A delay pushes back those that follow."""
         lineup = self._world.lineup
-        ahead = np.flatnonzero((lineup.place == place) & (lineup.end > now) & ~lineup.cancelled)
-        ahead = ahead[np.argsort(lineup.start[ahead], kind="stable")]
-        named = [k for k, one in enumerate(ahead) if event.act in (None, lineup.acts[one])]
-        if not named:
+        if len(sets := lineup.from_act(place, event.act, now)) == 0:
             return
-        one, later = ahead[named[0]], ahead[named[0] + 1 :]
+        one = sets[0]
         reactions.to_programme_change(self._minds, one, cancelled=event.do == "cancel")
         if event.do == "cancel":
             lineup.cancelled[one] = True
             self._journal.note("events", time=now, kind="cancelled", place=place, set=one)
         else:
-            by = event.order.by
-            for moved, following in zip([one, *later], [*later, None], strict=True):
-                gap = np.inf if following is None else lineup.start[following] - lineup.end[moved]
-                lineup.start[moved] += by
-                lineup.end[moved] += by
+            for moved, by in lineup.delay(sets, event.order.by):
                 self._journal.note(
                     "events", time=now, kind="delayed", place=place, set=moved, seconds=by
                 )
-                if (by := by - max(gap, 0)) <= 0:
-                    break
         self._minds.agenda.foresee(self._minds.leaders())
         reactions.to_news(self._minds)
 

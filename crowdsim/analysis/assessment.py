@@ -85,7 +85,7 @@ def _density(scan: Scan) -> dict[str, Any]:
         "y": y,
         "where": whereabouts(scan.recording.header.site, x, y),
         "threshold": scan.guidance.dense,
-        "person_minutes": round(float(scan.people_dense @ scan.seconds) / 60, 1),
+        "person_minutes": scan.person_minutes,
         "most_people": int(scan.people_dense.max()),
         "longest_s": round(float(scan.exposure.values.max()), 1),
         "area_m2": round(float(scan.peak.area[scan.exposure.values > 0].sum())),

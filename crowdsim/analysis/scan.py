@@ -56,6 +56,11 @@ class Scan:
         self.crossings = self._lines.crossings()
         self.peak, self.exposure = self._maps()
 
+    @property
+    def person_minutes(self) -> float:
+        """The time spent at `guidance.dense` or more, summed over people."""
+        return round(float(self.people_dense @ self.seconds) / 60, 1)
+
     def _samples(self, progress: Progress | None) -> Iterator[Frame]:
         count, sampled = len(self.recording), self._sampling.frames
         zone_stride = math.ceil(count / MOST_ZONE_COUNTS)

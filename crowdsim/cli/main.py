@@ -5,6 +5,7 @@ import sys
 import typer
 
 from crowdsim.cli import (
+    advise,
     calibrate,
     check,
     compare,
@@ -52,6 +53,7 @@ app.command()(calibrate.calibrate)
 app.command()(profile.profile)
 app.command()(inspect.inspect)
 app.command()(sweep.sweep)
+app.command()(advise.advise)
 
 
 def main() -> None:

@@ -110,8 +110,12 @@ def _arrival_times(scene: Scene, groups: int, chance: Chance) -> NDArray[np.floa
         bins = np.searchsorted(above, quantiles)
         into = 1 - (above[bins] - quantiles) * weight.sum() / weight[bins]
         return np.sort(np.maximum(start[bins] + into * (end - start)[bins], 0))
-    day = min(scene.clock.duration_s, max((one.end_s for one in scene.sets), default=np.inf))
-    return ARRIVAL_SPAN * day * betaincinv(*ARRIVAL_SHAPE, quantiles)
+    return ARRIVAL_SPAN * length_of_day(scene) * betaincinv(*ARRIVAL_SHAPE, quantiles)
+
+
+def length_of_day(scene: Scene) -> float:
+    """Until the last set ends, or the scene does [s]."""
+    return min(scene.clock.duration_s, max((one.end_s for one in scene.sets), default=np.inf))
 
 
 def _gate_shares(venue: Venue, gates: NDArray) -> NDArray[np.float64]:

@@ -67,12 +67,15 @@ class Agenda(Stateful):
         linger = -LINGER * np.log(self._setting.chance.uniform("linger", leaders, sets))
         return self._setting.world.lineup.end[sets] + linger
 
-    def consider(self, leaders: NDArray, triangles: NDArray, now: float) -> None:
-        """Weigh the sets that it is time to leave for against each other and against a pause."""
-        setting = self._setting
+    def consider(self, leaders: NDArray, triangles: NDArray, time: NDArray | float) -> None:
+        """Weigh the sets that it is time to leave for against each other and against a pause.
+
+        `time` is one for all, or each group's own.
+        """
+        setting, now = self._setting, np.reshape(time, (-1, 1))
         lineup, tuning = setting.world.lineup, setting.tuning
         is_on = (lineup.end > now) & (lineup.start < now + LOOK_AHEAD) & ~lineup.cancelled
-        sets = np.flatnonzero(is_on & ~setting.world.unsafe()[lineup.place])
+        sets = np.flatnonzero(is_on.any(axis=0) & ~setting.world.unsafe()[lineup.place])
         if len(sets) == 0:
             self.pick[leaders], self.next_move[leaders] = -1, np.inf
             return
@@ -85,13 +88,12 @@ class Agenda(Stateful):
 
         liking = self.taste.appeal(group, sets)
         appeal = liking - tuning.distance * walk / 60
-        if now < setting.world.rain_until:
-            appeal += UNDER_COVER * self.under_cover[sets]
+        appeal += UNDER_COVER * (self.under_cover[sets] & (now < setting.world.rain_until))
         current = sets == self.watching[group]
         too_late = (end - now - walk < WORTH_SEEING * (end - start)) & ~current
-        appeal[too_late | (sets == self.refused[group]) | (walk == 1e9)] = -np.inf
+        appeal[too_late | (sets == self.refused[group]) | (walk == 1e9) | ~is_on[:, sets]] = -np.inf
         on_offer = np.where(current, appeal + LOYALTY, np.where(leave_at <= now, appeal, -np.inf))
-        best, pause = on_offer.argmax(axis=1), self.taste.appeal_of_pause(leaders, now)
+        best, pause = on_offer.argmax(axis=1), self.taste.appeal_of_pause(leaders, time)
         rows = np.arange(len(leaders))
         goes = on_offer[rows, best] > pause
         self.pick[leaders] = np.where(goes, sets[best], -1)

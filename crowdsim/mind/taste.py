@@ -41,7 +41,7 @@ class Taste(Stateful):
         taste = self.of_group[leaders, lineup.genre[sets]]
         return fame + tuning.taste * taste + self._setting.chance.gumbel("whim", leaders, sets)
 
-    def appeal_of_pause(self, leaders: NDArray, time: float) -> NDArray[np.float64]:
+    def appeal_of_pause(self, leaders: NDArray, time: NDArray | float) -> NDArray[np.float64]:
         """The wish to see nothing comes and goes by the half hour, at a different time for each."""
         half_hour = time / 1800 + leaders * 0.6180339887 % 1
         return self._setting.tuning.pause + self._setting.chance.gumbel("pause", leaders, half_hour)

@@ -6,6 +6,7 @@ from pydantic import AliasChoices, BeforeValidator, ConfigDict, Field, model_val
 
 from crowdsim.scene.events import Order
 from crowdsim.scene.fields import Duration, Pause, Text, Texts, listed
+from crowdsim.scene.leeway import Leeway
 from crowdsim.scene.limits import MAX_VISITORS
 from crowdsim.scene.names import fold
 from crowdsim.scene.populations import Population
@@ -189,6 +190,7 @@ class Settings(Table):
     minds: Minds = Minds()
     arrivals: Arrivals = Arrivals()
     record: Record = Record()
+    advise: Leeway = Leeway()
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

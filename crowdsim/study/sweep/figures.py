@@ -7,10 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from crowdsim.analysis.density import LONG_WINDOW_S, density_map
-from crowdsim.analysis.gauge import Gauge
+from crowdsim.analysis.guidance import Guidance
+from crowdsim.analysis.programme import programme
+from crowdsim.analysis.scan import Scan
 from crowdsim.analysis.summary import TROUBLES, summarise
 from crowdsim.recording import Recording
+from crowdsim.simulation import REVIEW_EVERY
 
 # Numbers in a summary that describe the computation and not the crowd.
 _BOOKKEEPING = {
@@ -33,6 +35,8 @@ HARMS = {
 }
 _TITLES = HARMS | {
     "evacuation.t50_s": "time until half are out (s)",
+    "enjoyment": "person-minutes at sets, less those in queues",
+    "sales": "served at bars and food stalls",
     "on_site": "on site at the end",
     "waiting_outside": "waiting outside at the end",
 }
@@ -47,13 +51,16 @@ class Measures:
 
 def measure(path: Path, threshold: float) -> Measures:
     with Recording(path) as recording:
-        peak, summary = density_map(recording), summarise(recording)
+        scan, summary = Scan(recording, Guidance(dense=threshold)), summarise(recording)
+        peak, traders = scan.peak, [q for q in summary["queues"] if q["kind"] in ("food", "bar")]
         figures: dict[str, float | None] = {
-            "person_minutes": round(_person_minutes(recording, threshold), 3),
+            "person_minutes": scan.person_minutes,
             "peak_density": round(float(peak.values.max()), 3),
             **dict(_headlines(summary)),
             **_waits("entry", summary["entry"], "entered"),
             **_waits("queues", summary["queues"], "served", "gave_up", "balked"),
+            "enjoyment": _enjoyment(recording),
+            "sales": sum(stall["served"] for stall in traders),
         }
     if not (summary["evacuation"] or {}).get("zone"):
         figures.pop("evacuation.zone_empty_s", None)
@@ -71,15 +78,15 @@ def _reaches(density: np.ndarray, threshold: float) -> np.ndarray:
     return density >= threshold * (1 - 1e-6)  # densities are single precision
 
 
-def _person_minutes(recording: Recording, threshold: float) -> float:
-    """The time that people spend where the density reaches the threshold, summed over them."""
-    header, times, gauge = recording.header, recording.times, Gauge(recording.header.site)
-    every_s = 5.0 if times[-1] - times[0] > LONG_WINDOW_S else 1.0
-    stride = max(1, round(every_s / (header.step_s * header.steps_per_frame)))
-    sampled = np.unique([*range(0, len(times), stride), len(times) - 1])
-    crowds = (recording.frame(index).xy for index in sampled)
-    heads = [_reaches(gauge.around(xy), threshold).sum() if len(xy) else 0 for xy in crowds]
-    return float(np.trapezoid(heads, times[sampled])) / 60
+def _enjoyment(recording: Recording) -> float:
+    """Person-minutes in the audience of a set that is playing, less those in queues."""
+    names, rows = np.array(recording.header.site.place_names()), recording.table("audiences")
+    watching = np.zeros(len(rows), bool)
+    for one in programme(recording):
+        during = (one.start_s <= rows["time"]) & (rows["time"] < one.end_s)
+        watching[during] |= names[rows["place"][during]] == one.stage
+    heads = rows["count"][watching].sum() - recording.table("queue_lengths")["count"].sum()
+    return round(float(heads) * REVIEW_EVERY / 60, 1)
 
 
 def _headlines(summary: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, float | None]]:

@@ -68,7 +68,9 @@ def combinations(
 def with_evacuation(options: Sequence[Option], at: str | float) -> list[Option]:
     """Each option with the whole site evacuated at this time."""
     return [
-        replace(o, scene=_with_event(o.scene, _moment(o.scene, at, "--evacuate"), "evacuate", None))
+        replace(
+            o, scene=with_event(o.scene, _event(_moment(o.scene, at, "--evacuate"), "evacuate"))
+        )
         for o in options
     ]
 
@@ -91,7 +93,7 @@ def with_each_exit_lost(options: Sequence[Option], at: str | float | None = None
         found += [
             Option(
                 f"{prefix}without {way.name}",
-                _closed_for_good(scene, way.name, at_s),
+                closed_for_good(scene, way.name, at_s),
                 {**option.values, "lost": way.name},
             )
             for way in ways_out
@@ -99,16 +101,19 @@ def with_each_exit_lost(options: Sequence[Option], at: str | float | None = None
     return found
 
 
-def _closed_for_good(scene: Scene, name: str, at_s: float) -> Scene:
+def closed_for_good(scene: Scene, name: str, at_s: float) -> Scene:
     kept = [e for e in scene.events if not (e.do == "open" and e.target == name and e.at_s >= at_s)]
-    return _with_event(replace(scene, events=tuple(kept)), at_s, "close", name)
+    return with_event(replace(scene, events=tuple(kept)), _event(at_s, "close", name))
 
 
-def _with_event(scene: Scene, at_s: float, do: str, target: str | None) -> Scene:
-    order = Order(at=f"{at_s:.3f}s", do=do, target=target)
-    events = sorted([*scene.events, Event(at_s, do, target, order)], key=lambda event: event.at_s)
-    settings = scene.settings.model_copy(update={"event": (*scene.settings.event, order)})
+def with_event(scene: Scene, event: Event) -> Scene:
+    events = sorted([*scene.events, event], key=lambda one: one.at_s)
+    settings = scene.settings.model_copy(update={"event": (*scene.settings.event, event.order)})
     return replace(scene, events=tuple(events), settings=settings)
+
+
+def _event(at_s: float, do: str, target: str | None = None) -> Event:
+    return Event(at_s, do, target, Order(at=f"{at_s:.3f}s", do=do, target=target))
 
 
 def _moment(scene: Scene, time: str | float, flag: str) -> float:

@@ -21,7 +21,7 @@ MOST_MAPS = 40
 # The lower edge of each band of chance.
 _BANDS = {1e-9: "#fdd98a", 0.25: "#f99d4a", 0.5: "#e0502a", 0.75: "#a3121f", 1.0: "#4a0012"}
 _BAND_NAMES = ("some", "25%", "50%", "75%", "all")
-_TONES = {"better": "good", "worse": "danger", "mixed": "warning"}
+TONES = {"better": "good", "worse": "danger", "mixed": "warning"}
 
 
 def write_report(results: Results, path: str | Path) -> None:
@@ -41,7 +41,7 @@ def write_report(results: Results, path: str | Path) -> None:
             (
                 each.option,
                 each.verdict,
-                _TONES.get(each.verdict, "note"),
+                TONES.get(each.verdict, "note"),
                 tables.reasons(results, each),
             )
             for each in results.comparisons

@@ -1,0 +1,225 @@
+"""The changes that a scene allows, and what a plan of them does to its programme."""
+
+import itertools
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from crowdsim.festival.gates import has_lanes
+from crowdsim.festival.queues import service_of
+from crowdsim.scene import InputError, Scene, Set
+from crowdsim.scene.leeway import EVERY
+from crowdsim.scene.names import fold, suggestion
+from crowdsim.venue.ground import STALLS
+from crowdsim.venue.venue import Venue
+
+SHIFT_STEPS = 3  # each way, up to the most that is allowed
+CHANGEOVER = 300.0  # the least that a shift leaves between two sets that had as much [s]
+SETTLING = 1800.0  # of the time after a set, the most that a run must keep [s]
+# What a change must gain to be worth its trouble, as a share of the crowding.
+TROUBLE = {
+    "shift": 0.02, "servers": 0.02, "open": 0.05, "barrier": 0.05, "swap": 0.08, "widen": 0.08,
+}  # fmt: skip
+
+
+class Change(NamedTuple):
+    kind: str  # a key of `TROUBLE`
+    subjects: tuple[int, ...]  # among the scene's sets for a shift or a swap, else its features
+    amount: float = 0.0  # the shift [s], the new width [m], or the new number of servers
+    extent: float = 0.0  # how much of the leeway it takes, from 0 to 1
+
+    @property
+    def cost(self) -> float:
+        return TROUBLE[self.kind] * (1 + self.extent / 2)
+
+    @property
+    def topic(self) -> tuple[str, tuple[int, ...]]:
+        """A plan has one change on a topic at most."""
+        return self.kind, self.subjects
+
+
+Plan = frozenset[Change]
+AS_IT_IS: Plan = frozenset()
+
+
+def cost_of(plan: Plan) -> float:
+    return sum(change.cost for change in sorted(plan))
+
+
+def of_kind(plan: Plan, *kinds: str) -> tuple[Change, ...]:
+    return tuple(sorted(change for change in plan if change.kind in kinds))
+
+
+class Changes:
+    """All that `[advise]` allows on a site."""
+
+    def __init__(self, venue: Venue) -> None:
+        self._venue, self.scene = venue, venue.scene
+        self._leeway = venue.scene.settings.advise
+        self._fixed = set(self._sets_called("fixed"))
+        self._programmes: dict[tuple[Change, ...], tuple[Set, ...] | None] = {}
+        found = itertools.chain(self._shifts(), self._swaps(), self._on_site())
+        self.each = list(dict.fromkeys(found))
+
+    def after(self, plan: Plan, among: Sequence[Change]) -> Iterator[tuple[Change, Plan]]:
+        """The plans that have one more change, and can be carried out."""
+        topics = {change.topic for change in plan}
+        for change in among if len(plan) < self._leeway.most_changes else ():
+            if change.topic not in topics and self.programme(plan | {change}) is not None:
+                yield change, plan | {change}
+
+    def programme(self, plan: Plan) -> tuple[Set, ...] | None:
+        """The scene's sets, in their old order; None if they cannot be played so."""
+        moves = of_kind(plan, "shift", "swap")
+        if moves not in self._programmes:
+            self._programmes[moves] = self._rearranged(moves)
+        return self._programmes[moves]
+
+    def duration(self, plan: Plan) -> float:
+        """The scene gets longer where a later set would else push its crowd out of the run."""
+        end = self.scene.clock.duration_s
+        pairs = zip(self.scene.sets, self.programme(plan) or (), strict=True)
+        needed = [new.end_s + min(end - old.end_s, SETTLING) for old, new in pairs]
+        return max([end, *needed])
+
+    def describe(self, plan: Plan) -> list[str]:
+        """A sentence for each change."""
+        scene, sets = self.scene, self.programme(plan) or ()
+        said = [self._sentence(change, sets) for change in sorted(plan)]
+        shifted = {change.subjects[0] for change in of_kind(plan, "shift")}
+        for k, (old, new) in enumerate(zip(scene.sets, sets, strict=True)):
+            if k not in shifted and new.start_s != old.start_s:
+                said.append(f"to make room, {self._moved(old, new)}")
+        return said
+
+    def _sentence(self, change: Change, sets: Sequence[Set]) -> str:
+        kind, subjects, amount, _ = change
+        if kind == "shift":
+            return self._moved(self.scene.sets[subjects[0]], sets[subjects[0]])
+        if kind == "swap":
+            one, other = (f"{_name(self.scene.sets[k])} on {sets[k].stage}" for k in subjects)
+            return f"swap stages: {one}, and {other} ({self._hours(sets[subjects[0]])})"
+        feature = self.scene.features[subjects[0]]
+        if kind == "widen":
+            width = self._venue.openings[self._venue.opening_of[subjects[0]]].width
+            return f"widen {feature.name} from {width:.1f} m to {amount:.1f} m"
+        if kind == "servers":
+            what = "lanes" if feature.kind == "gate" else "servers"
+            return f"give {feature.name} {amount:g} {what} instead of {service_of(feature)[0]}"
+        return f"open {feature.name}" if kind == "open" else f"put a barrier along {feature.name}"
+
+    def _moved(self, old: Set, new: Set) -> str:
+        minutes = (new.start_s - old.start_s) / 60
+        way = "later" if minutes > 0 else "earlier"
+        return f"play {_name(old)} {abs(minutes):g} min {way} ({self._hours(new)}, {new.stage})"
+
+    def _hours(self, one: Set) -> str:
+        return " to ".join(self.scene.clock.label(s)[:5] for s in (one.start_s, one.end_s))
+
+    def _rearranged(self, moves: Sequence[Change]) -> tuple[Set, ...] | None:
+        planned = self.scene.sets
+        sets = list(planned)
+        for one, other in (move.subjects for move in moves if move.kind == "swap"):
+            if sets[one] != planned[one] or sets[other] != planned[other]:
+                return None
+            for k, host in (one, planned[other]), (other, planned[one]):
+                sets[k] = replace(sets[k], stage=host.stage, place=host.place)
+        stages = defaultdict(list)
+        for k, each in enumerate(sets):
+            stages[each.place or each.stage].append(k)
+
+        def least_gap(first: int, second: int) -> float:
+            """An overlap is allowed only where the timetable had it already."""
+            gap = min(planned[second].start_s - planned[first].end_s, CHANGEOVER)
+            return gap if planned[first].place == planned[second].place else max(gap, 0)
+
+        shifts = {move.subjects[0]: move.amount for move in moves if move.kind == "shift"}
+        for k, by in shifts.items():
+            sets[k] = _shifted(sets[k], by)
+            order = stages[sets[k].place or sets[k].stage][:: 1 if by > 0 else -1]
+            for pusher, pushed in itertools.pairwise(order[order.index(k) :]):
+                first, second = sorted((pusher, pushed))
+                lack = least_gap(first, second) - (sets[second].start_s - sets[first].end_s)
+                if lack <= 0 or pushed in shifts:
+                    break
+                sets[pushed] = _shifted(sets[pushed], lack if by > 0 else -lack)
+
+        for first, second in (pair for on in stages.values() for pair in itertools.pairwise(on)):
+            if sets[second].start_s - sets[first].end_s < least_gap(first, second) - 1e-6:
+                return None
+        for k, (old, new) in enumerate(zip(planned, sets, strict=True)):
+            too_early = new.start_s < min(old.start_s, 0)
+            too_late = new.end_s > max(old.end_s, self.scene.clock.duration_s)
+            moved = new.start_s != old.start_s
+            if too_early or too_late or (moved and k not in self._movable):
+                return None
+        return tuple(sets)
+
+    def _shifts(self) -> Iterator[Change]:
+        self._movable = set(self._sets_called("shift")) - self._fixed
+        most = self._leeway.most_shift // 60
+        steps = {round(most * (k + 1) / SHIFT_STEPS) for k in range(SHIFT_STEPS)} - {0}
+        for k, minutes, way in itertools.product(sorted(self._movable), sorted(steps), (1, -1)):
+            yield Change("shift", (k,), 60.0 * minutes * way, minutes / most)
+
+    def _swaps(self) -> Iterator[Change]:
+        """Of acts that play at the same time. One with no popularity would take its new stage's."""
+        sets = self.scene.sets
+        free = [k for k in self._sets_called("swap") if k not in self._fixed]
+        for k, other in itertools.combinations(free, 2):
+            a, b = sets[k], sets[other]
+            known = a.popularity is not None and b.popularity is not None
+            if known and a.place != b.place and b.start_s < a.end_s:
+                yield Change("swap", (k, other))
+
+    def _on_site(self) -> Iterator[Change]:
+        venue, features = self._venue, self.scene.features
+        shut = [o.place for o, never in zip(venue.openings, venue.never_open, strict=True) if never]
+        for place in self._places_called("open", shut, "a door, gate or exit that stays closed"):
+            yield Change("open", (place,))
+        widths = {o.place: o.width for o in venue.openings if not features[o.place].geometry.area}
+        for place in self._places_called("widen", list(widths), "a door, gate or exit"):
+            for extent in 0.5, 1.0:
+                width = (widths[place] or 0) * (1 + (self._leeway.most_width - 1) * extent)
+                yield Change("widen", (place,), round(width, 1), extent)
+        served = venue.of_kind(*STALLS) + [
+            gate for gate in venue.of_kind("gate") if has_lanes(features[gate])
+        ]
+        for place in self._places_called("servers", served, "a stall, or a gate with lanes"):
+            servers = service_of(features[place])[0]
+            for more in sorted({(servers + 1) // 2, servers}):
+                yield Change("servers", (place,), servers + more, more / servers)
+        lines = [k for k in venue.of_kind("line") if features[k].geometry.length]
+        for place in self._places_called("barriers", lines, "a line"):
+            yield Change("barrier", (place,))
+
+    def _sets_called(self, key: str) -> list[int]:
+        names = {
+            k: (one.act, one.stage, one.place) for k, one in enumerate(self.scene.sets) if one.place
+        }
+        return _called(self.scene, key, names, "an act or a stage within the scene's hours")
+
+    def _places_called(self, key: str, places: list[int], what: str) -> list[int]:
+        return _called(self.scene, key, {k: (self.scene.features[k].name,) for k in places}, what)
+
+
+def _called(scene: Scene, key: str, names: Mapping[int, tuple[str, ...]], what: str) -> list[int]:
+    """Those of `names` that a key of `[advise]` means."""
+    wanted = getattr(scene.settings.advise, key)
+    if wanted == EVERY:
+        return list(names)
+    known = [name for own in names.values() for name in own]
+    for name in wanted:
+        if fold(name) not in map(fold, known):
+            hint = suggestion(name, known)
+            raise InputError(f"{scene.path}: advise.{key}: {name!r} is not {what}{hint}")
+    return [k for k, own in names.items() if set(map(fold, own)) & set(map(fold, wanted))]
+
+
+def _shifted(one: Set, by: float) -> Set:
+    return replace(one, start_s=one.start_s + by, end_s=one.end_s + by)
+
+
+def _name(one: Set) -> str:
+    return one.act or "the set"

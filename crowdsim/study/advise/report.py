@@ -1,0 +1,142 @@
+"""Advice in words, as JSON data, and as a page."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from crowdsim.study.advise.advice import PAGE, RUNS, SUMMARY, Advice
+from crowdsim.study.advise.verdicts import CROWDING, INTERESTS, Trial
+from crowdsim.study.sweep import Estimate
+from crowdsim.study.sweep import report as sweep_report
+from crowdsim.study.sweep.figures import figure_title
+from crowdsim.study.sweep.store import REPORT
+from crowdsim.study.sweep.tables import number, with_interval
+from crowdsim.view.report.page import save_page
+
+_SEARCHES = {"worst": "alpha-beta", "chance": "expectiminimax", "balance": "max^n"}
+_WHEN = {"worst": " with the worst exit blocked", "chance": " in expectation"}
+
+
+def write_advice(advice: Advice, folder: Path) -> None:
+    (folder / SUMMARY).write_text(json.dumps(as_data(advice), indent=2), encoding="utf-8")
+    sweep_report.write_report(advice.results, folder / RUNS / REPORT)
+    trials = [advice.baseline, *advice.trials]
+    save_page(
+        folder / PAGE,
+        "advise.html",
+        title=advice.scene.name,
+        conclusion=conclusion(advice),
+        tone="good" if advice.recommended or advice.is_sound else "warning",
+        plans=[
+            (label(one), one, sweep_report.TONES.get(one.verdict, "note"), findings(advice, one))
+            for one in advice.trials
+        ],
+        titles=[_title(advice, figure).capitalize() for figure in INTERESTS],
+        rows=[[label(one), *map(with_interval, one.figures.values())] for one in trials],
+        labels=[label(one) for one in trials],
+        conditions=[
+            [name, *(with_interval(one.crowding_by_condition[key]) for one in trials)]
+            for key, name in _condition_names(advice).items()
+        ],
+        notes=notes(advice),
+        runs=f"{RUNS}/{REPORT}",
+    )
+
+
+def conclusion(advice: Advice) -> str:
+    now, best = advice.baseline.figures[CROWDING], advice.recommended
+    when = _WHEN.get(advice.goal, "") if len(advice.conditions) > 1 else ""
+    crowding = f"{_title(advice, CROWDING)}{when}"
+    if best and CROWDING in best.gains:
+        then = best.figures[CROWDING].mean
+        return (
+            f"{label(best)} cuts {crowding} by {1 - then / now.mean:.0%}, "
+            f"from {number(now.mean)} to {number(then)}."
+        )
+    state = f"the scene has {number(now.mean)} {crowding}"
+    state += f", and {number(advice.tolerable)} are tolerable"
+    if best:
+        gains = " and ".join(figure_title(figure, 0) for figure in best.gains)
+        return f"{label(best)} gives more {gains}, with no clear change in crowding: {state}."
+    if advice.is_sound:
+        return f"No change is needed: {state}."
+    state = f"the scene has {with_interval(now)} {crowding}"
+    if advice.trials:
+        return f"No plan showed a clear gain in full runs, and the crowding remains: {state}."
+    return f"No allowed change promises to help, and the crowding remains: {state}."
+
+
+def label(trial: Trial) -> str:
+    return trial.scene.parent.name if trial.scene else trial.name
+
+
+def findings(advice: Advice, trial: Trial) -> list[str]:
+    """What the runs show of a plan."""
+    shown = list(INTERESTS) if advice.goal == "balance" else [CROWDING]
+    return [
+        f"{_title(advice, figure)}: {number(trial.figures[figure].mean)} instead of "
+        f"{number(advice.baseline.figures[figure].mean)}, a difference of "
+        f"{with_interval(trial.differences[figure], signed=True)}"
+        for figure in shown
+    ] + [f"drawback: {text}" for text in trial.drawbacks]
+
+
+def notes(advice: Advice) -> list[str]:
+    said = list(advice.cautions)
+    if advice.jam and not advice.is_sound:
+        said.append(f"The coarse model finds the worst jam at {advice.jam}.")
+    if len(advice.conditions) > 1:
+        said.append(f"Tried: {'; '.join(_condition_names(advice).values())}.")
+    if advice.goal == "chance" and not advice.scene.settings.advise.chance:
+        said.append("These chances are assumed; give your own as [[advise.chance]] tables.")
+    if advice.looked_at:
+        search = _SEARCHES.get(advice.goal, advice.method)
+        said.append(f"The search ({search}) looked at {advice.looked_at:,} plans, coarsely.")
+    if not advice.is_sound and not advice.recommended:
+        said.append("More --seeds may show a gain, or allow more in the scene's [advise] table.")
+    seeds = ", ".join(map(str, advice.results.seeds))
+    return [
+        *said,
+        f"All figures are means of full runs with the seeds {seeds}, which the search did not "
+        "use. Brackets hold 95% intervals, of the luck of the day and not of the model's errors.",
+    ]
+
+
+def as_data(advice: Advice) -> dict[str, Any]:
+    def plain(value: Any) -> Any:
+        if isinstance(value, Estimate | Trial):
+            return plain(value._asdict())
+        if isinstance(value, dict):
+            return {key: plain(each) for key, each in value.items()}
+        return str(value) if isinstance(value, Path) else value
+
+    best = advice.recommended
+    return {
+        "conclusion": conclusion(advice),
+        "change_needed": not advice.is_sound,
+        "recommended": str(best.scene) if best else None,
+        "goal": advice.goal,
+        "method": advice.method,
+        "threshold": advice.results.threshold,
+        "tolerable": advice.tolerable,
+        "seeds": advice.results.seeds,
+        "conditions": [
+            {"name": one.name, "chance": None if advice.goal == "worst" else one.chance}
+            for one in advice.conditions
+        ],
+        "baseline": plain(advice.baseline),
+        "plans": [plain(trial) for trial in advice.trials],
+        "looked_at": advice.looked_at,
+        "notes": notes(advice),
+    }
+
+
+def _title(advice: Advice, figure: str) -> str:
+    return figure_title(figure, advice.results.threshold)
+
+
+def _condition_names(advice: Advice) -> dict[str, str]:
+    return {
+        one.name: one.name + f" ({100 * one.chance:.3g}%)" * (advice.goal == "chance")
+        for one in advice.conditions
+    }

@@ -1,0 +1,119 @@
+"""What the full runs say of a plan. Nothing else is ever claimed."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from crowdsim.study.advise.conditions import Condition
+from crowdsim.study.sweep import Estimate, Results
+from crowdsim.study.sweep.figures import HARMS, figure_title
+from crowdsim.study.sweep.intervals import estimate
+from crowdsim.study.sweep.options import AS_PLANNED
+from crowdsim.study.sweep.results import FEWER_ADMITTED
+from crowdsim.study.sweep.tables import with_interval
+
+CROWDING = "person_minutes"
+INTERESTS = {CROWDING: -1, "enjoyment": 1, "sales": 1}  # the way in which each gets better
+STRANDED = ("trapped", "evacuation.remaining")
+
+
+class Trial(NamedTuple):
+    """A plan, or the scene as it is, after its full runs."""
+
+    name: str
+    changes: list[str]
+    verdict: str  # better, worse, mixed or no clear difference; empty for the scene as it is
+    figures: dict[str, Estimate]  # by `INTERESTS`
+    differences: dict[str, Estimate]  # from the scene as it is, seed by seed
+    gains: list[str]  # the figures that are clearly better
+    drawbacks: list[str]  # in words
+    crowding_by_condition: dict[str, Estimate]
+    scene: Path | None = None
+
+
+def option_name(plan: str, condition: Condition, conditions: Sequence[Condition]) -> str:
+    return plan if len(conditions) == 1 else f"{plan}, {condition.name}"
+
+
+class Judge:
+    """Over several conditions, a seed's figure is that of its worst, or else their expectation."""
+
+    def __init__(
+        self,
+        results: Results,
+        conditions: Sequence[Condition],
+        worst: bool,
+        aims: Sequence[str],
+        plans: int,
+    ) -> None:
+        """A gain counts in one of `aims`. Intervals hold for that many `plans` together."""
+        self._results, self._conditions, self._worst = results, conditions, worst
+        self._aims, self._comparisons = aims, max(plans, 1) * len(aims)
+
+    def trial(self, name: str, changes: list[str]) -> Trial:
+        figures = {figure: _at_least_zero(self._values(name, figure)) for figure in INTERESTS}
+        rows = zip(self._conditions, self._table(name, CROWDING), strict=True)
+        by_condition = {condition.name: _at_least_zero(row) for condition, row in rows}
+        if name == AS_PLANNED:
+            return Trial(name, [], "", figures, {}, [], [], by_condition)
+
+        differences = {figure: self._difference(name, figure) for figure in INTERESTS}
+        signs = {figure: differences[figure].sign * way for figure, way in INTERESTS.items()}
+        gains = [figure for figure in self._aims if signs[figure] > 0]
+        watched = [*INTERESTS, *(harm for harm in self._results.harms if harm != CROWDING)]
+        losses = {
+            figure: found
+            for figure in watched
+            if np.isfinite(self._table(name, figure) - self._table(AS_PLANNED, figure)).all()
+            and (found := self._difference(name, figure)).sign == -INTERESTS.get(figure, -1)
+        }
+        drawbacks = [
+            f"{figure_title(figure, self._results.threshold)}: {with_interval(found, signed=True)}"
+            for figure, found in losses.items()
+        ]
+        doubts = self._doubts(name)
+        if CROWDING in losses:
+            verdict = "mixed" if gains else "worse"
+        elif gains:
+            unsafe = doubts or any(figure in losses for figure in (*STRANDED, "peak_density"))
+            verdict = "mixed" if unsafe else "better"
+        else:
+            verdict = "no clear difference"
+        drawbacks += doubts
+        return Trial(name, changes, verdict, figures, differences, gains, drawbacks, by_condition)
+
+    def _doubts(self, name: str) -> list[str]:
+        """Ways of seeming less crowded without being safer."""
+        doubts, usual = [], self._values(AS_PLANNED, "entered").mean()
+        if (fewer := usual - self._values(name, "entered").mean()) > FEWER_ADMITTED * usual:
+            doubts.append(f"{fewer:,.0f} fewer people get in, so the crowds differ")
+        for figure in HARMS:
+            if figure.startswith("evacuation."):
+                own, base = (np.isnan(self._table(n, figure)) for n in (name, AS_PLANNED))
+                if (own & ~base).any():
+                    return [*doubts, "an evacuation that cleared before does not always clear"]
+        return doubts
+
+    def _difference(self, name: str, figure: str) -> Estimate:
+        change = self._values(name, figure) - self._values(AS_PLANNED, figure)
+        return estimate(change.tolist(), self._comparisons)
+
+    def _values(self, name: str, figure: str) -> np.ndarray:
+        """By seed."""
+        table = self._table(name, figure)
+        if self._worst:
+            is_good = figure == "entered" or INTERESTS.get(figure) == 1
+            return table.min(axis=0) if is_good else table.max(axis=0)
+        return np.array([one.chance for one in self._conditions]) @ table
+
+    def _table(self, name: str, figure: str) -> np.ndarray:
+        """(conditions, seeds); NaN where a run has no such figure."""
+        options = (option_name(name, one, self._conditions) for one in self._conditions)
+        return np.array([self._results.values(option, figure) for option in options], float)
+
+
+def _at_least_zero(values: np.ndarray) -> Estimate:
+    found = estimate(values.tolist())
+    return found._replace(low=max(found.low, 0.0)) if found.low and found.least >= 0 else found

@@ -1,0 +1,151 @@
+"""Writes a plan as a scene that runs on its own: with copies of all the files that it names."""
+
+import csv
+import glob
+import json
+import shutil
+import tomllib
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import tomli_w
+
+from crowdsim.scene import InputError, Scene, Set, load_scene
+from crowdsim.scene.files import read_text, resolve_path
+from crowdsim.scene.names import fold
+from crowdsim.scene.overrides import overridden
+from crowdsim.scene.populations import Population
+from crowdsim.study.advise.changes import Changes, Plan, of_kind
+
+
+def write_plan(
+    changes: Changes,
+    plan: Plan,
+    overrides: Mapping[str, Any],
+    folder: Path,
+    remarks: Sequence[str] = (),
+) -> Scene:
+    """Fill a new folder, and return the scene as it is read back from there."""
+    scene, sets = changes.scene, changes.programme(plan) or ()
+    table = overridden(tomllib.loads(read_text(scene.path)), overrides)
+    for key, kind in ("open", "open"), ("barriers", "barrier"):
+        if done := [fold(scene.features[c.subjects[0]].name) for c in of_kind(plan, kind)]:
+            allowed = getattr(scene.settings.advise, key)
+            table.setdefault("advise", {})[key] = [n for n in allowed if fold(n) not in done]
+    table["name"] = scene.name
+    folder.mkdir(parents=True)
+
+    def copied(written: str) -> str:
+        return _copy(resolve_path(written, scene.path.parent), folder)
+
+    table["site"] = [copied(name) for name in dict.fromkeys(scene.settings.site)]
+    if isinstance(curve := scene.settings.arrivals.curve, str):
+        table["arrivals"]["curve"] = copied(curve)
+    _spell_out_population(table, scene.settings.population)
+    crowds = table.get("crowd", [])
+    for crowd, read in zip(
+        [crowds] if isinstance(crowds, dict) else crowds, scene.settings.crowd, strict=True
+    ):
+        _spell_out_population(crowd, read.population)
+    if sets != scene.sets:
+        _reschedule(table, scene, sets, changes.duration(plan), folder)
+    elif scene.settings.timetable:
+        table["timetable"] = copied(scene.settings.timetable)
+    for kind, (place,), amount, _ in of_kind(plan, "open", "widen", "servers", "barrier"):
+        keys: dict[str, dict[str, Any]] = {
+            "open": {"open": True},
+            "widen": {"width": amount},
+            "servers": {"servers": int(amount)},
+            "barrier": {"kind": "fence"},
+        }
+        _amend(table.setdefault("places", {}), scene.features[place].name, keys[kind])
+
+    lines = [*changes.describe(plan), *remarks]
+    heading = "".join(f"# {' '.join(line.split())}\n" for line in lines)
+    (folder / "scene.toml").write_text(f"{heading}\n{tomli_w.dumps(table)}", encoding="utf-8")
+    written = load_scene(folder)
+    if _essence(written, written.sets) != _essence(scene, sets):
+        raise InputError(f"{scene.path}: the changed scene does not read back as it was written")
+    return written
+
+
+def _copy(source: Path, folder: Path) -> str:
+    """Under its own name, since `[kinds]` can select by that."""
+    home = folder / "files"
+    while (home / source.name).exists():
+        home /= "more"
+    home.mkdir(exist_ok=True)
+    is_shapefile = source.suffix.lower() == ".shp"
+    for file in source.parent.glob(f"{glob.escape(source.stem)}.???") if is_shapefile else [source]:
+        shutil.copyfile(file, home / file.name)
+    return (home / source.name).relative_to(folder).as_posix()
+
+
+def _spell_out_population(table: dict[str, Any], population: Population | None) -> None:
+    """In place of any file that it was read from."""
+    written = table.get("population", "")
+    like = written.get("like", "") if isinstance(written, dict) else written
+    if population and like.lower().endswith(".toml"):
+        table["population"] = population.model_dump()
+
+
+def _amend(places: dict[str, dict[str, Any]], name: str, keys: dict[str, Any]) -> None:
+    """A table of the user's may be about a tent or a label of that name, so ours comes after."""
+    while name in places:
+        own = places[name]
+        if "kind" in keys or fold(own.get("kind", "")) not in ("tent", "zone", "ground"):
+            own |= keys
+            return
+        name += " "
+    places[name] = keys
+
+
+def _reschedule(
+    table: dict[str, Any], scene: Scene, sets: Sequence[Set], duration: float, folder: Path
+) -> None:
+    """The new timetable has only the scene's own sets, so the hours are stated."""
+    clock = scene.clock
+    rows = [
+        {
+            "stage": one.stage,
+            "act": one.act,
+            "start": clock.at(one.start_s).isoformat(),
+            "end": clock.at(one.end_s).isoformat(),
+            "genre": one.genre,
+            "popularity": "" if one.popularity is None else f"{one.popularity:.6f}",
+        }
+        for one in sorted(sets, key=lambda one: one.start_s)
+    ]
+    # A spreadsheet would run such a name as a formula, and quoting it would rename the act.
+    if any(text.startswith(tuple("=+-@")) for row in rows for text in row.values()):
+        table["timetable"] = "lineup.json"
+        (folder / "lineup.json").write_text(json.dumps(rows, indent=1), encoding="utf-8")
+    else:
+        table["timetable"] = "lineup.csv"
+        with (folder / "lineup.csv").open("w", encoding="utf-8", newline="") as file:
+            writer = csv.DictWriter(file, list(rows[0]))
+            writer.writeheader()
+            writer.writerows(rows)
+    for key in "skip_stages", "duration":
+        table.pop(key, None)
+    if zone := getattr(clock.at(0).tzinfo, "key", None):
+        table["timezone"] = zone
+    table["start"], table["end"] = (clock.at(s).isoformat() for s in (0, duration))
+    table["small_hours"] = "same-date"
+    # Times that were read by the old timetable's calendar, or that lay beyond the old end.
+    orders = table.get("event", [])
+    table["event"] = [
+        written | {"at": f"{event.at_s:.3f}s"}
+        for written, read in zip(
+            [orders] if isinstance(orders, dict) else orders, scene.settings.event, strict=True
+        )
+        for event in [event for event in scene.events if event.order is read][:1]
+    ]
+    if not table["event"]:
+        del table["event"]
+
+
+def _essence(scene: Scene, sets: Sequence[Set]) -> tuple[Any, ...]:
+    played = sorted((round(s.start_s), round(s.end_s), s.act, s.place or "") for s in sets)
+    return scene.clock.start, played, [(round(e.at_s), e.do) for e in scene.events]

@@ -1,0 +1,94 @@
+import json
+
+import pytest
+from typer.testing import CliRunner
+
+from crowdsim import Recording, load_scene
+from crowdsim.analysis.assessment import assess
+from crowdsim.analysis.guidance import Guidance
+from crowdsim.analysis.scan import Scan
+from crowdsim.cli.main import app
+from crowdsim.scene import InputError
+from crowdsim.study.advise import advise
+from crowdsim.study.advise.report import conclusion
+from crowdsim.study.advise.strategies import Planner
+
+QUICK = {"workers": 1, "seeds": 3, "plans": 1, "threshold": 3.0}
+
+
+def test_a_gain_is_confirmed_and_written_and_nothing_is_overwritten(pen, tmp_path):
+    folder = pen.write(crowd=pen.crowd, duration="100s", advise={"most_width": 6})
+    before, out = {path: path.read_bytes() for path in folder.iterdir()}, tmp_path / "out"
+    flags = [f"--{key}={value}" for key, value in QUICK.items()]
+    run = CliRunner().invoke(app, ["advise", str(folder), "-o", str(out), "--json", *flags])
+    data = json.loads(run.stdout)
+
+    [plan] = data["plans"]
+    assert (plan["verdict"], data["recommended"]) == ("better", str(out / "plan-1/scene.toml"))
+    assert plan["differences"]["person_minutes"]["high"] < 0
+    assert load_scene(data["recommended"]).feature("door").properties.width > 3
+    assert load_scene(folder).settings.seed not in data["seeds"]
+    assert "widen door" in (out / "report.html").read_text(encoding="utf-8")
+    assert {path: path.read_bytes() for path in folder.iterdir()} == before
+
+    with pytest.raises(InputError, match="--overwrite"):
+        advise(folder, out, **QUICK)
+    with pytest.raises(InputError, match="part of the advice"):
+        advise(out / "plan-1", out, overwrite=True, **QUICK)
+    again = advise(folder, out, overrides={"advise.widen": False}, overwrite=True, **QUICK)
+    assert again.results.reused == 3
+    assert "No allowed change" in conclusion(again)
+    assert not (out / "plan-1").exists()
+
+
+def test_a_plan_that_the_runs_do_not_bear_out_is_not_recommended(pen, tmp_path, monkeypatch):
+    monkeypatch.setattr(Planner, "alone", lambda self, _: [frozenset(self.model.changes.each[:1])])
+    pen.add("exit", (0, 10), "unused")
+    folder = pen.write(crowd=pen.crowd, duration="40s", advise={"widen": "unused"})
+    advice = advise(folder, tmp_path / "out", **QUICK)
+
+    assert [trial.verdict for trial in advice.trials] == ["no clear difference"]
+    assert advice.recommended is None
+    assert "the crowding remains" in conclusion(advice)
+
+
+def test_a_sound_scene_needs_no_change(pen, tmp_path):
+    folder = pen.write(crowd=[pen.crowd[0] | {"count": 10}], duration="40s")
+    advice = advise(folder, tmp_path / "out", **QUICK)
+
+    assert conclusion(advice).startswith("No change is needed")
+    assert not advice.trials
+
+
+def test_the_worst_exit_is_judged_by_runs_with_it_blocked(pen, tmp_path):
+    pen.add("exit", [(0, 0), (0, 20)], "west")
+    crowd = [pen.crowd[0] | {"go_to": ["east", "west"], "count": 200}]
+    table = {"most_width": 8, "widen": "door"}
+    folder = pen.write(crowd=crowd, duration="80s", advise=table)
+    advice = advise(folder, tmp_path / "out", against="worst", **QUICK | {"threshold": 4.0})
+
+    crowding = {k.split()[0]: v.mean for k, v in advice.baseline.crowding_by_condition.items()}
+    assert crowding["west"] > 10 * crowding["east"]
+    assert advice.baseline.figures["person_minutes"].mean == pytest.approx(crowding["west"])
+    assert advice.recommended.changes[0].startswith("widen door")
+    worst = max(advice.results.runs, key=lambda run: run.measures.figures["person_minutes"])
+    with Recording(worst.recording) as recording:
+        reported = assess(Scan(recording, Guidance()))["density"]["person_minutes"]
+    assert worst.measures.figures["person_minutes"] == reported
+
+
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [
+        ({"method": "mtcs"}, "choose from .*mcts"),
+        ({"against": "rain"}, "worst or chance"),
+        ({"against": "worst", "balance": True}, "not both"),
+        ({"seeds": 2}, "--seeds 2"),
+        ({"overrides": {"advise.shfit": True}}, "shift"),
+        ({"overrides": {"advise.chance": [{"chance": 0.6, "at": 0, "do": "rain"}] * 2}}, "over 1"),
+    ],
+)
+def test_bad_input_is_refused_before_anything_is_written(tmp_path, keys, message):
+    with pytest.raises(InputError, match=message):
+        advise("footbridge", tmp_path / "out", **keys)
+    assert not (tmp_path / "out").exists()

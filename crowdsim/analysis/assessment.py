@@ -66,7 +66,8 @@ def _cautions(scan: Scan, summary: dict[str, Any]) -> list[str]:
         )
     if summary["estimated_start"]:
         notes.append(f"The run began at {label(summary['start_s'])} from an estimate of the crowd.")
-    if summary["complete"] and summary["planned_end_s"] < scan.recording.header.clock.duration_s:
+    cut_short = summary["planned_end_s"] < scan.recording.header.clock.duration_s - 1
+    if summary["complete"] and summary["on_site"] and cut_short:
         notes.append(f"The run was ended at {label(summary['end_s'])}, before the scene's own end.")
     if scan.interval_s > 2:
         notes.append(

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import shapely
 
+from crowdsim.analysis.evacuation import WAYS_OUT
 from crowdsim.analysis.programme import programme
 from crowdsim.recording import Recording, Thoughts
 
@@ -28,6 +29,7 @@ class Circumstances:
     def __init__(self, recording: Recording) -> None:
         self._recording, self._site = recording, recording.header.site
         self._names = self._site.place_names()
+        self._ways_out = [k for k, shape in enumerate(self._site.shapes) if shape.kind in WAYS_OUT]
         self._thoughts = Thoughts(recording)
         self._left = recording.table("events", kind="left")
         kinds = ["closed", "opened", "evacuate", "alarm", "rain", "vehicle"]
@@ -77,7 +79,8 @@ class Circumstances:
     def destinations(self, ids: np.ndarray, time: float, over_s: float) -> list[dict[str, Any]]:
         """Where people were bound at a time; for those with no thoughts, where they went next."""
         place = self._thoughts.latest(time, ids)["place"].astype(int)
-        unknown = np.flatnonzero(place < 0)
+        # People change their way out without a new plan, so the one they took is the better guide.
+        unknown = np.flatnonzero((place < 0) | np.isin(place, self._ways_out))
         left = self._left[self._left["time"] <= over_s + RECENT_S]
         _, gone, row = np.intersect1d(ids[unknown], left["person"], return_indices=True)
         place[unknown[gone]] = left["place"][row]

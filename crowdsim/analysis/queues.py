@@ -31,7 +31,7 @@ def describe_queues(recording: Recording) -> tuple[list[dict[str, Any]], list[di
         rows = rows[rows["count"] > longest[rows["place"]]]
         longest[rows["place"]], when[rows["place"]] = rows["count"], rows["time"]
 
-    queues = [
+    queues: list[dict[str, Any]] = [
         {
             "name": name,
             "kind": shape.kind,

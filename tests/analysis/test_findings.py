@@ -7,7 +7,7 @@ import numpy as np
 import pyproj
 import pytest
 import shapely
-from recordings import BAR, STAGE, small_site, write_recording
+from recordings import BAR, GATE, STAGE, small_site, write_recording
 from reports import block, figures_of, output_of, present
 from shapely import LineString, MultiLineString, box
 from sketch import Sketch
@@ -137,6 +137,12 @@ def test_a_queue_that_shuffles_forward_is_judged_as_standing(tmp_path, density, 
     turns = {"person": np.arange(queue.shape[1]), "place": BAR, "joined": 60, "until": 120}
     figures = report(tmp_path, queue, rows=[("queues", turns | {"outcome": "served"})])
     assert [one["title"] for one in figures["findings"]] == expected
+
+
+def test_those_who_turned_to_another_way_out_were_heading_for_that_one(tmp_path):
+    thought = {"time": 61, "person": np.arange(jam(4).shape[1]), "kind": "plan", "place": GATE}
+    (found,) = report(tmp_path, jam(4), rows=[("thoughts", thought)], temperament=0)["findings"]
+    assert [one["place"] for one in found["going_to"]] == ["east exit"]
 
 
 def test_half_a_minute_counts_and_a_few_seconds_do_not(tmp_path):

@@ -59,12 +59,13 @@ def save_comparison(path: str | Path, comparison: Comparison) -> None:
 
 
 def _row(figure: dict[str, Any]) -> list[str]:
-    def written(value: float | None) -> str:
-        if figure["key"].endswith("_s"):
-            return duration(value)
-        return number(value, 1 if figure["key"] == "peak_density" else 0)
+    digits = 1 if figure["key"] == "peak_density" else 0
 
-    change = figure["change"]
-    size = MISSING if change is None else written(abs(change))
-    sign = "" if not change or size == written(0) else "+" if change > 0 else "−"
-    return [figure["label"], written(figure["a"]), written(figure["b"]), sign + size]
+    def written(value: float | None) -> str:
+        return duration(value) if figure["key"].endswith("_s") else number(value, digits)
+
+    a, b, change = figure["a"], figure["b"], MISSING
+    if figure["change"] is not None:
+        shown = round(b, digits) - round(a, digits)  # so that the row adds up
+        change = ("+" if shown > 0 else "−" if shown < 0 else "") + written(abs(shown))
+    return [figure["label"], written(a), written(b), change]

@@ -42,6 +42,10 @@ class Reading:
 class Crowd:
     """Moves bodies."""
 
+    _motion: Any
+    _state: Any
+    _spare: tuple[Any, Any]  # the tables that the next sort fills
+
     def __init__(self, terrain: Terrain, weights: dict[str, float], dt: float) -> None:
         self._terrain, self._dt = terrain, dt
         self.threads: int | None = None  # overrides the choice among the modes of `step.advance`

@@ -28,7 +28,8 @@ IN_TURN, THREAD_EACH, BLOCK_EACH, LAUNCH_PER_ROUND = range(4)
 # A wedge is one corner of a triangle: the two other nodes, the triangle, the lengths of the two
 # sides, and their dot and cross products.
 if TYPE_CHECKING:
-    WedgeLinks = WedgeShapes = Any
+    WedgeLinks = Any
+    WedgeShapes = Any
 else:
     WedgeLinks = ti.types.ndarray(ti.types.vector(3, ti.i32), ndim=1)
     WedgeShapes = ti.types.ndarray(ti.types.vector(4, ti.f32), ndim=1)

@@ -7,9 +7,20 @@ if TYPE_CHECKING:
     from crowdsim.mind.repertoire import Action, Goal
     from crowdsim.recording import Recording
     from crowdsim.scene import InputError, load_scene
+    from crowdsim.sequels import branched, replayed, resumed
     from crowdsim.simulation import Simulation
 
-__all__ = ["Action", "Goal", "InputError", "Recording", "Simulation", "load_scene"]
+__all__ = [
+    "Action",
+    "Goal",
+    "InputError",
+    "Recording",
+    "Simulation",
+    "branched",
+    "load_scene",
+    "replayed",
+    "resumed",
+]
 
 _HOMES = {
     "Action": "mind.repertoire",
@@ -17,7 +28,10 @@ _HOMES = {
     "InputError": "scene",
     "Recording": "recording",
     "Simulation": "simulation",
+    "branched": "sequels",
     "load_scene": "scene",
+    "replayed": "sequels",
+    "resumed": "sequels",
 }
 
 

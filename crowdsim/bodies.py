@@ -35,6 +35,15 @@ class Bodies:
         """Who is due to enter, and has not."""
         return self.reading.status == layout.WAITING
 
+    def are_simulated(self, ids: NDArray) -> NDArray[np.bool_]:
+        """As opposed to moved from outside."""
+        return self.reading.status[ids] <= layout.ASLEEP
+
+    def reflex_of(self, person: int) -> str | None:
+        """What a reflex is making someone do."""
+        doing = {layout.ESCAPING: "escaping a hazard", layout.STOPPED: "stopping for a vehicle"}
+        return doing.get(int(self.reading.route[person]))
+
     def bring_in(self, entry: Entry) -> None:
         ids, roster = entry.ids, self._roster
         self.crowd.add(
@@ -71,10 +80,10 @@ class Bodies:
         is_free = route == layout.RELEASED if len(hazards.active) else route < -1
         return np.flatnonzero(is_free & self.on_site)
 
-    def send_intents(self, step: int, hazards: Hazards) -> None:
+    def send_intents(self, step: int, hazards: Hazards, among: NDArray | None = None) -> None:
         """Those who are in a reflex get theirs afterwards."""
         intents = self._intents
-        ids = np.flatnonzero(intents.pending)
+        ids = np.flatnonzero(intents.pending) if among is None else among[intents.pending[among]]
         if len(hazards.active):
             ids = ids[~np.isin(self.reading.route[ids], (layout.ESCAPING, layout.STOPPED))]
         if len(ids):

@@ -1,8 +1,8 @@
 """Tells a run to the recorder, as plain data."""
 
-from pathlib import Path
-from types import TracebackType
-from typing import Self
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
 
 import numpy as np
 import shapely
@@ -16,6 +16,7 @@ from crowdsim.festival.queues import service_of
 from crowdsim.festival.world import World
 from crowdsim.mind.minds import Minds
 from crowdsim.recording import Billing, Header, Recorder, Shape, SiteMap, Totals
+from crowdsim.scene import Scene
 from crowdsim.scene.roster import MOBILITIES
 from crowdsim.venue.ground import STALLS
 from crowdsim.venue.shapes import lines_of
@@ -28,6 +29,26 @@ def site_map(venue: Venue) -> SiteMap:
     shapes = [_shape(venue, place) for place in range(len(venue.scene.features))]
     walls = shapely.line_merge(shapely.MultiLineString(list(lines_of(venue.ground.fences))))
     return SiteMap(venue.ground.walkable, walls, tuple(shapes), venue.scene.crs)
+
+
+def header_of(
+    scene: Scene, venue: Venue, device: str, steps: tuple[int, int], recipe: dict[str, Any]
+) -> Header:
+    settings = scene.settings
+    return Header(
+        name=scene.name,
+        settings=settings.model_dump(mode="json"),
+        site=site_map(venue),
+        sets=tuple(Billing(s.place, s.act, s.start_s, s.end_s) for s in scene.sets if s.place),
+        clock=scene.clock,
+        seed=settings.seed,
+        device=device,
+        step_s=settings.movement.step,
+        steps_per_frame=round(settings.record.interval / settings.movement.step),
+        first_step=steps[0],
+        last_step=steps[1],
+        recipe=recipe,
+    )
 
 
 def _shape(venue: Venue, place: int) -> Shape:
@@ -52,51 +73,40 @@ def _shape(venue: Venue, place: int) -> Shape:
 
 
 class Chronicle:
-    """Inside its `with` block, what happens becomes frames and rows of a recording."""
+    """While it is `writing`, what happens becomes frames and rows of a recording."""
 
     def __init__(
         self,
-        path: Path,
         bodies: Bodies,
         minds: Minds,
         world: World,
         census: Census,
         gates: Gates,
         external: ExternalPersons,
-        device: str,
-        steps: tuple[int, int],
-        overwrite: bool,
     ) -> None:
         self._bodies, self._minds, self._world, self._external = bodies, minds, world, external
         self._census, self._gates, self._journal = census, gates, minds.setting.journal
         venue, self._roster = minds.setting.venue, minds.setting.roster
         scene = venue.scene
-        self._dt, self._first_step = scene.settings.movement.step, steps[0]
-        self.steps_per_frame = round(scene.settings.record.interval / self._dt)
+        self._dt = scene.settings.movement.step
         self._place_left_by = np.array([*(o.place for o in venue.openings), -1])[venue.way_out]
         self._stages = np.array(venue.of_kind("stage", "attraction"), int)
         self._billed = [one for one in scene.sets if one.place]
-        self._words = 0  # how many the file has
-        header = Header(
-            name=scene.name,
-            settings=scene.settings.model_dump(mode="json"),
-            site=site_map(venue),
-            sets=tuple(Billing(s.place or "", s.act, s.start_s, s.end_s) for s in self._billed),
-            clock=scene.clock,
-            seed=scene.settings.seed,
-            device=device,
-            step_s=self._dt,
-            steps_per_frame=self.steps_per_frame,
-            first_step=steps[0],
-            last_step=steps[1],
-        )
-        self.recorder = Recorder(path, header, overwrite)
 
-    def __enter__(self) -> Self:
+    @contextmanager
+    def writing(self, recorder: Recorder) -> Iterator[None]:
+        self.recorder, self._journal.open = recorder, True
+        self._words = recorder.rows["words"]  # how many the file has
+        try:
+            yield
+        finally:
+            self._journal.open = False
+            self._journal.drain()
+
+    def begin(self, step: int) -> None:
         """Those on site count as entering now, and the programme is as events have left it."""
-        self._journal.open = True
-        present, now = self._census.begin(self._first_step), self._first_step * self._dt
-        self._entered(present, np.full(len(present), self._first_step), by_gate=False)
+        present, now = self._census.begin(step), step * self._dt
+        self._entered(present, np.full(len(present), step), by_gate=False)
         self._minds.diary.catch_up()
         lineup, sets = self._world.lineup, np.arange(len(self._billed))
         late = lineup.start - [one.start_s for one in self._billed]
@@ -105,14 +115,6 @@ class Chronicle:
                 "events", time=now, kind=kind, place=lineup.place[which], set=sets[which],
                 seconds=late[which],
             )  # fmt: skip
-        return self
-
-    def __exit__(
-        self, kind: type[BaseException] | None, _: BaseException | None, __: TracebackType | None
-    ) -> None:
-        self._journal.open = False
-        self._journal.drain()
-        self.recorder.close(complete=kind is None)
 
     def came_and_went(self, comers: NDArray, leavers: NDArray) -> None:
         reading = self._bodies.reading

@@ -1,6 +1,6 @@
 """Carries out events: changes the world, tells the minds, and notes what happened."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 import numpy as np
 import shapely
@@ -29,6 +29,20 @@ class Director:
             "vehicle": self._vehicle,
             "evacuate": self._evacuate,
         }
+        self.schedule(self._venue.scene.events)
+
+    def schedule(self, events: Iterable[Event]) -> None:
+        """Replace the events that are planned."""
+        self.planned: dict[int, list[Event]] = {}  # by step
+        for event in events:
+            step = round(event.at_s / self._venue.scene.settings.movement.step)
+            self.planned.setdefault(step, []).append(event)
+
+    def apply_planned(self, steps: range, now: float) -> None:
+        """Those of some steps, all at the first."""
+        for step in steps:
+            for event in self.planned.get(step, ()):
+                self.apply(event, steps.start, now)
 
     def apply(self, event: Event, step: int, now: float) -> None:
         """The bodies must have been read at this step."""
@@ -37,6 +51,7 @@ class Director:
         if event.do in ("open", "close"):
             self._bodies.crowd.wake(step)
         self._minds.notice_change()
+        self._minds.diary.write()  # or a snapshot before the next tick would miss its entries
         self._minds.percepts = self._bodies.percepts(now)  # some have new intents
 
     def _switch(self, event: Event, place: int, now: float) -> None:

@@ -1,5 +1,6 @@
 """External persons: people whom another program moves, known by name."""
 
+from collections import deque
 from collections.abc import Callable, Mapping
 
 import numpy as np
@@ -24,6 +25,27 @@ class ExternalPersons(Stateful):
         self._bodies, self._mesh, self._journal = bodies, mesh, journal
         self._enlist, self._dismiss = enlist, dismiss
         self.grow(len(bodies.on_site))
+        self._script: deque[tuple[int, NDArray]] = deque()
+
+    @property
+    def next_step(self) -> int:
+        """That of the next fixes to be repeated, or -1."""
+        return self._script[0][0] if self._script else -1
+
+    def follow(self, fixes: NDArray, words: NDArray, dt: float) -> None:
+        """Repeat rows of a recording's table `fixes`, each at its step."""
+        steps, firsts = np.unique(np.round(fixes["time"] / dt).astype(int), return_index=True)
+        self._script = deque(zip(steps.tolist(), np.split(fixes, firsts)[1:], strict=True))
+        self._words = words
+
+    def play_due(self, step: int, now: float) -> None:
+        while 0 <= self.next_step <= step:
+            due, fixes = self._script.popleft()
+            if due == step:
+                rows = fixes[["x", "y", "radius"]].tolist()
+                named = dict(zip(self._words[fixes["name"]], rows, strict=True))
+                positions = {k: None if np.isnan(x) else (x, y) for k, (x, y, _) in named.items()}
+                self.place(positions, {name: row[2] for name, row in named.items()}, step, now)
 
     def on_site(self) -> dict[str, int]:
         """Their ids, by name."""

@@ -1,14 +1,16 @@
 """The loop that joins venue, festival, minds, kernels and recording."""
 
-import time
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from crowdsim.bodies import Bodies
-from crowdsim.chronicle import Chronicle
+from crowdsim.chronicle import Chronicle, header_of
+from crowdsim.control.commands import Commands, Log
+from crowdsim.control.verbs import Verbs
 from crowdsim.director import Director
 from crowdsim.external import ExternalPersons, Positions
 from crowdsim.festival.census import Census
@@ -21,11 +23,14 @@ from crowdsim.festival.world import World
 from crowdsim.journal import Journal
 from crowdsim.kernels import device as devices
 from crowdsim.mind.minds import Minds
+from crowdsim.mind.orders import Orders
 from crowdsim.mind.seam import Intents
 from crowdsim.mind.setting import Setting
 from crowdsim.randomness import Chance
-from crowdsim.scene import Event, InputError, Scene
+from crowdsim.recipe import Recipe, fingerprint
+from crowdsim.scene import InputError, Scene
 from crowdsim.state import Stateful
+from crowdsim.take import CHECKPOINT_EVERY, Kept, Take
 from crowdsim.venue.routes import Routes
 from crowdsim.venue.venue import Venue
 
@@ -33,18 +38,17 @@ Time = str | float  # as in a scene file, or seconds from the start
 Progress = Callable[["Simulation"], None]
 
 REWEIGHT_EVERY = 3  # [s]
-REVIEW_EVERY = 10  # [s]
 ROUGH_TICK, FINE_TICK = 40, 10  # of an estimate; it takes fine ones at the last [s]
 FINE_TICKS = 90
 SETTLING = 30  # of real movement, between an estimate and the first frame [s]
 
 
-class Simulation(Stateful):
+class Simulation(Stateful, Verbs):
     """One festival day. With `start`, it begins there, from an estimate of the crowd by then."""
 
     STATE = (
         *("step", "roster", "journal", "routes", "crowd", "world", "entrances", "minds", "census"),
-        "external",
+        *("external", "orders", "commands"),
     )
 
     def __init__(
@@ -55,7 +59,7 @@ class Simulation(Stateful):
         self.scene, self._dt = scene, settings.movement.step
         self._second = round(1 / self._dt)  # steps per tick of the minds
         require_memory(scene)
-        first_step = self._step_at(start, "start") // self._second * self._second
+        first_step = self.step_at(start, "start") // self._second * self._second
         try:
             self.device = devices.start(device)
         except devices.DeviceError as error:
@@ -75,25 +79,39 @@ class Simulation(Stateful):
         self.external = ExternalPersons(
             self.bodies, self.venue.mesh, self.journal, self.enlist, self.dismiss
         )
-        self._director = Director(self.world, self.bodies, self.minds)
-        self._events: dict[int, list[Event]] = {}
-        for event in scene.events:
-            self._events.setdefault(round(event.at_s / self._dt), []).append(event)
-        self._chronicle: Chronicle | None = None
-        self._enrolled = len(self.roster)
+        parts = self.bodies, self.minds, self.world, self.census, self.entrances.gates
+        self.chronicle = Chronicle(*parts, self.external)
+        self.director = Director(self.world, self.bodies, self.minds)
+        self.orders, self.commands = Orders(self.minds), Commands(self)
+
+        self.recipe, self.enrolled = Recipe.of(scene), len(self.roster)
+        self.written_as = scene  # a branch's differs from that which the day began with
+        self.kept: Kept | None = None  # of the recording that `run` is to go on with
+        self.ends_at = scene.clock.duration_s  # unless `run` is told otherwise [s]
+        self._take: Take | None = None
         self.attendants: list[Progress] = []  # called before each tick, with the bodies read,
         self.stepwise = False  # or with this, before each movement step
         self.keep_open = False  # whether a run goes on although the site is empty
 
         self.step = 0
         self._take_stock(self._second)
-        if first_step:
-            self._estimate(first_step)
+        self.estimate(first_step)
 
     @property
     def time(self) -> float:
         """Seconds from the scene's start."""
         return round(self.step * self._dt, 6)
+
+    @property
+    def is_at_tick(self) -> bool:
+        return self.step % self._second == 0
+
+    @property
+    def span(self) -> tuple[int, int]:
+        """The first and last step that a jump can reach."""
+        if self._take:
+            return self._take.header.first_step, self._take.header.last_step
+        return self.recipe.start_step, round(self.scene.clock.duration_s / self._dt)
 
     @property
     def is_over(self) -> bool:
@@ -156,16 +174,17 @@ class Simulation(Stateful):
         comers, leavers = self.census.take(
             bodies.on_site, bodies.gone(), reading.entered, reading.since
         )
-        if self._chronicle:
-            self._chronicle.came_and_went(comers, leavers)
+        if self.journal.open:
+            self.chronicle.came_and_went(comers, leavers)
         if len(leavers):
             self.minds.farewell(leavers)
 
     def advance(self, seconds: float) -> None:
-        """Simulate for a while, without recording."""
+        """Simulate for a while, as fast as it goes and without recording."""
         last_step = self.step + round(seconds / self._dt)
         while self.step < last_step:
-            self._advance(last_step)
+            self.attend()
+            self.proceed(self.step + 1 if self.stepwise else last_step)
         self.count_heads()
 
     def run(
@@ -175,51 +194,80 @@ class Simulation(Stateful):
         until: Time | None = None,
         overwrite: bool = False,
         progress: Progress | None = None,
-    ) -> None:
-        """Simulate and record from now to `until` or the scene's end, or until all have left."""
-        last_step = self._step_at(self.scene.clock.duration_s if until is None else until, "end")
-        if last_step <= self.step:
+        checkpoint_every: float | None = CHECKPOINT_EVERY,
+    ) -> bool:
+        """Simulate and record from now to `until` or the scene's end, or until all have left.
+
+        Returns False if it was told to quit before. `checkpoint_every` is in real seconds.
+        """
+        path, last_step = Path(path), self.step_at(self.ends_at if until is None else until, "end")
+        kept = self.kept if self.kept and self.kept.path.resolve() == path.resolve() else None
+        if last_step < self.step + (kept is None):
             label = self.scene.clock.label
             raise InputError(
                 f"the run would end at {label(last_step * self._dt)}, "
                 f"which is not after its start at {label(self.time)}"
             )
-        require_disk(Path(path), self.scene, self.roster, self.time, last_step * self._dt)
+        require_disk(path, self.scene, self.roster, self.time, last_step * self._dt)
         self.crowd.compile()
-        parts = self.bodies, self.minds, self.world, self.census, self.entrances.gates
-        steps = self.step, last_step
-        with Chronicle(
-            Path(path), *parts, self.external, self.device, steps, overwrite
-        ) as chronicle:
-            self._chronicle = chronicle
-            try:
-                self._record(chronicle, last_step, progress)
-            finally:
-                self._chronicle = None
+        if kept:
+            header = replace(kept.header, last_step=last_step, device=self.device)
+        else:
+            recipe, steps = self.recipe, (self.step, last_step)
+            recipe.inputs = fingerprint(self.written_as, self.roster, self.enrolled)
+            recipe.commands_before = len(self.commands.steps)
+            header = header_of(self.written_as, self.venue, self.device, steps, recipe.as_data())
+        self._take, self.kept, rows = Take(self, header), None, kept.rows if kept else {}
+        try:
+            with self.commands.running():
+                overwrite = overwrite or kept is not None
+                return self._take.record(path, rows, overwrite, checkpoint_every, progress)
+        finally:
+            self._take = None
 
     def restore(self, saved: dict[str, NDArray]) -> None:
         """Go on from a `snapshot` of the same scene, exactly as that run did."""
         super().restore(saved)
+        self.grow(len(self.roster))
         self.bodies.read()
         self.minds.percepts = self.bodies.percepts(self.time)
 
-    def _advance(self, stop: int) -> None:
-        """Go on to the next tick or event, or to `stop` if that comes sooner."""
-        bodies, minds, hazards = self.bodies, self.minds, self.world.hazards
-        if self.stepwise or self.step % self._second == 0:
+    def start_again(self) -> None:
+        """Go back to where the day began, before any command."""
+        self.restore(Simulation(self.scene, device=self.device, venue=self.venue).snapshot())
+        self.estimate(self.recipe.start_step)
+
+    def replay(self, log: Log, step: int) -> None:
+        """Simulate up to a step, repeating what is left of a log of commands."""
+        self.commands.follow(log)
+        while self.step < step:
+            self.proceed(step)
+        self.commands.play_due()
+        self.count_heads()
+
+    def attend(self) -> None:
+        self.commands.play_due()  # first, as when they were given
+        if self.stepwise or self.is_at_tick:
             for attendant in self.attendants:
                 attendant(self)
-        if self.stepwise:
-            stop = self.step + 1
-        if self.step in self._events:
+
+    def proceed(self, stop: int) -> None:
+        """Go on to the next tick, event or repeated command, or to `stop` if that comes sooner."""
+        bodies, minds, hazards = self.bodies, self.minds, self.world.hazards
+        self.commands.play_due()
+        self.external.play_due(self.step, self.time)
+        if self.step in self.director.planned:
             self.count_heads()
-            self._apply_events(self.step, self.step + 1)
+            self.director.apply_planned(range(self.step, self.step + 1), self.time)
         next_tick = (self.step // self._second + 1) * self._second
-        stop = min(stop, next_tick, *(step for step in self._events if step > self.step))
-        if self.step % self._second:
+        cues = *self.director.planned, self.commands.next_step, self.external.next_step
+        stop = min(stop, next_tick, *(step for step in cues if step > self.step))
+        if not self.is_at_tick:
             bodies.move(self.step, stop - self.step, hazards)
         else:
-            minds.resume(bodies.released(hazards))
+            minds.resume(released := bodies.released(hazards))
+            self.orders.resume(released)
+            self.orders.carry_out()
             bodies.send_intents(self.step, hazards)  # those of the tick before
             if self.step % (REWEIGHT_EVERY * self._second) == 0:
                 bodies.reweight_routes()
@@ -239,7 +287,7 @@ class Simulation(Stateful):
         """Admit those who come in the next `tick` steps, and see where everyone is."""
         bodies = self.bodies
         bodies.read()
-        left = np.count_nonzero(bodies.gone()[: self._enrolled])
+        left = int(np.count_nonzero(bodies.gone()[: self.enrolled]))
         self._bring_in(self.entrances.admit(self.time, tick * self._dt, bodies.held_back(), left))
         self.count_heads()
 
@@ -251,46 +299,25 @@ class Simulation(Stateful):
             newcomers = np.sort(np.concatenate([entry.ids for entry in entries]))
             self.minds.welcome(newcomers, self.bodies.percepts(self.time))
 
-    def _apply_events(self, first_step: int, end_step: int) -> None:
-        for step in range(first_step, end_step):
-            for event in self._events.get(step, ()):
-                self._director.apply(event, self.step, self.time)
-
-    def _estimate(self, first_step: int) -> None:
+    def estimate(self, first_step: int) -> None:
         """Play the day so far with the real minds, but with bodies that pass through each other."""
         hazards, seconds = self.world.hazards, max(first_step // self._second - SETTLING, 0)
         rough = max(seconds - FINE_TICKS * FINE_TICK, 0) // ROUGH_TICK
         spans = [ROUGH_TICK] * rough + [FINE_TICK] * ((seconds - rough * ROUGH_TICK) // FINE_TICK)
         for span, following in zip(spans, [*spans[1:], 1], strict=False):
-            self._apply_events(self.step, self.step + span * self._second)
+            self.director.apply_planned(
+                range(self.step, self.step + span * self._second), self.time
+            )
             self.minds.think()
             self.bodies.send_intents(self.step, hazards)
             self.crowd.glide(self.step, span * self._second)
             self.step += span * self._second
             hazards.move(self.time, span, np.zeros(len(hazards.active), bool))
             self._take_stock(following * self._second)
-        self.advance((first_step - self.step) * self._dt)
+        self.recipe.start_step = first_step
+        self.replay([], first_step)
 
-    def _record(self, chronicle: Chronicle, last_step: int, progress: Progress | None) -> None:
-        first_step, per_frame, began = self.step, chronicle.steps_per_frame, time.perf_counter()
-        while True:
-            is_due = self.step >= last_step or (self.step - first_step) % per_frame == 0
-            if is_due and self.step % self._second:
-                self.count_heads()
-            is_last = self.step >= last_step or self.is_over
-            if is_last or self.step % (REVIEW_EVERY * self._second) == 0:
-                chronicle.review(self.step)
-            if is_last or is_due:
-                chronicle.frame(self.step, time.perf_counter() - began)
-            if progress:
-                progress(self)
-            if is_last:
-                return
-            self._advance(
-                min(self.step + per_frame - (self.step - first_step) % per_frame, last_step)
-            )
-
-    def _step_at(self, moment: Time, what: str) -> int:
+    def step_at(self, moment: Time, what: str) -> int:
         clock = self.scene.clock
         seconds = clock.seconds(moment)
         if not 0 <= seconds <= clock.duration_s:

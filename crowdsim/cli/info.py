@@ -45,6 +45,8 @@ def _overview(run: dict[str, Any], clock: Clock) -> Iterator[str]:
     if not run["complete"]:
         why = "was stopped" if run["status"] == "stopped" else "is still going, or was killed"
         yield f"INCOMPLETE: the run {why}. Its planned end is {clock.label(run['planned_end_s'])}."
+    if run["branch_of"]:
+        yield f"A branch of {run['branch_of']}, from {clock.label(run['start_s'])}."
     if run["estimated_start"]:
         yield "The run began mid-programme: its opening crowd is an estimate, not simulated."
     day = f"{clock.at(run['start_s']):%a %d %b %Y}, " if clock.start else ""

@@ -3,9 +3,10 @@
 import re
 import signal
 import time
+from contextlib import nullcontext
 from pathlib import Path
 from types import FrameType
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import typer
 from rich.console import Console
@@ -30,11 +31,11 @@ def warn(warnings: list[str]) -> None:
 
 
 def run_with_progress(
-    simulation: "Simulation", path: Path, *, until: str | None, overwrite: bool
+    simulation: "Simulation", path: Path, *, until: str | None, quiet: bool = False, **keys: Any
 ) -> None:
-    """Ctrl-C ends the run at the next frame, so that the recording is closed in good order."""
+    """Ctrl-C ends the run at the next frame, with a checkpoint. `keys` go to `Simulation.run`."""
     clock, first = simulation.scene.clock, simulation.time
-    last = clock.duration_s if until is None else clock.seconds(until)
+    last = simulation.ends_at if until is None else clock.seconds(until)
     console = Console(stderr=True, markup=False, highlight=False)
     bar = Progress(
         TextColumn("{task.description}"),
@@ -46,11 +47,10 @@ def run_with_progress(
         refresh_per_second=2,
     )
     task = bar.add_task("compiling", total=last - first)
-    interrupted, shown, logged = False, 0.0, time.monotonic()
+    shown, logged = 0.0, time.monotonic()
 
     def interrupt(_signal: int, _frame: FrameType | None) -> None:
-        nonlocal interrupted
-        interrupted = True
+        simulation.commands.pace.interrupt()
 
     def describe() -> None:
         entered, left, _ = simulation.census.totals(simulation.step)
@@ -59,8 +59,6 @@ def run_with_progress(
 
     def show(_: "Simulation") -> None:
         nonlocal shown, logged
-        if interrupted:
-            raise KeyboardInterrupt
         if time.monotonic() > shown + 0.25:
             shown = time.monotonic()
             describe()
@@ -70,16 +68,19 @@ def run_with_progress(
 
     handlers = {kind: signal.signal(kind, interrupt) for kind in (signal.SIGINT, signal.SIGTERM)}
     try:
-        with bar:
-            simulation.run(path, until=until, overwrite=overwrite, progress=show)
+        with nullcontext() if quiet else bar:
+            complete = simulation.run(path, until=until, progress=None if quiet else show, **keys)
             describe()
-            bar.update(task, completed=last - first)
-    except KeyboardInterrupt:
-        stopped = clock.label(simulation.time)
-        typer.echo(
-            f"Stopped at {stopped}. {path} holds the run so far, marked incomplete.", err=True
-        )
-        raise typer.Exit(130) from None
+            if complete:
+                bar.update(task, completed=last - first)
     finally:
         for kind, handler in handlers.items():
             signal.signal(kind, handler)
+    if not complete:
+        typer.echo(
+            f"Stopped at {clock.label(simulation.time)}. {path} holds the run so far, marked "
+            "incomplete; --resume goes on from there.",
+            err=True,
+        )
+        if simulation.commands.pace.was_interrupted:
+            raise typer.Exit(130)

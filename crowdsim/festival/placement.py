@@ -4,10 +4,11 @@ import numpy as np
 import shapely
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
+from shapely import Point
 from shapely.geometry.base import BaseGeometry
 
 from crowdsim.randomness import Chance
-from crowdsim.scene import InputError
+from crowdsim.scene import Feature, InputError
 from crowdsim.scene.roster import Roster
 from crowdsim.scene.settings import Crowd
 from crowdsim.venue.ground import is_solid
@@ -41,6 +42,15 @@ def place_crowds(venue: Venue, roster: Roster) -> tuple[NDArray[np.float64], NDA
         if not table.takes_turns:
             present = np.concatenate([present, position[ids]])
     return position, venue.mesh.locate(position)
+
+
+def free_spots(
+    venue: Venue, where: Feature | Point, count: int, present: NDArray, chance: Chance, key: int
+) -> NDArray:
+    """For people who are added in an area or round a point, clear of those `present`."""
+    if isinstance(where, Point):
+        return _around(venue, where, count, present)
+    return _scattered(venue, Crowd(count=count, start_in=where.name), count, present, chance, key)
 
 
 def _as_given(venue: Venue, table: Crowd, count: int, present: NDArray) -> NDArray:

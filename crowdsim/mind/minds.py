@@ -182,11 +182,17 @@ class Minds(Stateful):
             ids[cut_off | ((place >= 0) & (setting.world.unsafe()[place] | show_is_off))]
         )
 
-    def interrupt(self, ids: NDArray) -> None:
-        """Stop people, and have them plan anew."""
+    def decide_now(self, ids: NDArray) -> None:
+        """Have people think without waiting for the next tick."""
+        self._decide(ids[self.has_mind[ids]])
+        self.diary.write()
+
+    def interrupt(self, ids: NDArray, alone: bool = False) -> None:
+        """Stop people, and have them plan anew. Unless `alone`, their groups lose their spots."""
         ids = ids[self.has_mind[ids]]
         self.plans.drop(Visitors(self, ids))
-        self.standing.give_up_spots(np.unique(self.setting.roster.leader[ids]))
+        if not alone:
+            self.standing.give_up_spots(np.unique(self.setting.roster.leader[ids]))
         self.intents.give(ids, Stance.STAND)
         self.prompt(ids)
 

@@ -1,7 +1,7 @@
 """What a recording says about its run, as plain data. Metres, and seconds from the start."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from shapely.geometry.base import BaseGeometry
@@ -68,5 +68,11 @@ class Header:
     device: str
     step_s: float
     steps_per_frame: int
-    first_step: int  # above zero if the run began mid-programme, from an estimated crowd
+    first_step: int  # above zero if the run began mid-programme
     last_step: int  # where the run is meant to end
+    recipe: dict[str, Any] = field(default_factory=dict)  # see `crowdsim.recipe`
+
+    @property
+    def is_estimated(self) -> bool:
+        """Whether the day's first part was estimated, not simulated."""
+        return bool(self.recipe.get("start_step", self.first_step) > 0)

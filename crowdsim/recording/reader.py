@@ -196,6 +196,11 @@ class Recording:
                 table.id.read(h5py.h5s.create_simple(rows.shape), part, rows, table.id.get_type())
             return rows
 
+    def packed(self, first: int, stop: int) -> np.ndarray:
+        """A range of the bytes that hold the positions."""
+        with self._reading():
+            return self._file["positions"][first:stop]
+
     def time(self, text: str | float) -> float:
         """Seconds from the scene's start to a time as users write it, within the recording."""
         first, last = self._span()

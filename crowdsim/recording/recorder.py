@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from crowdsim.recording import positions
+from crowdsim.recording import carry, positions
 from crowdsim.recording.header import Header
 from crowdsim.recording.layout import Status
 from crowdsim.recording.positions import NOBODY, Snapshot
@@ -49,12 +49,24 @@ class Recorder:
     If the disk fails, the next `add_frame` or `close` raises `OSError`.
     """
 
-    def __init__(self, path: str | Path, header: Header, overwrite: bool = False) -> None:
+    def __init__(
+        self,
+        path: str | Path,
+        header: Header,
+        overwrite: bool = False,
+        keep: dict[str, int] | None = None,
+    ) -> None:
+        """With `keep`, it goes on from so many rows of each table of the file that is there."""
         self.path = Path(path)
         self.header = header
-        self._store = Store(self.path, header, overwrite)
+        self._store = Store(
+            self.path, header, overwrite, carry.beginning(self.path, keep) if keep else ()
+        )
+        self.rows = {table: self._store.count(table) for table in TABLES}  # up to the last frame
+        last = self._store.last_frame()
+        self.kept_wall_s = 0.0 if last is None else float(last["wall_s"])
         self._rows: Rows = []
-        self._step = header.first_step - 1
+        self._step = header.first_step - 1 if last is None else int(last["step"])
         self._closed = False
         self._error: Exception | None = None
         self._error_raised = False
@@ -81,6 +93,9 @@ class Recorder:
         self._check_frame(step, ids, xy, totals)
         people = Snapshot(ids, positions.to_centimetres(xy, self._store.origin))
         self._queue.put(_Frame(step, people, totals, self._rows))
+        self.rows["frames"] += 1
+        for table, rows in self._rows:
+            self.rows[table] += len(rows)
         self._rows, self._step = [], step
 
     def close(self, complete: bool = True) -> None:
@@ -171,7 +186,7 @@ class _Batch:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._before = NOBODY
-        self._offset = 0
+        self._offset = store.count("positions")
         self._key_frames, self._key_people = KEY_FRAMES, 0  # since the last key frame
         self.stored_step: int | None = None
         self._clear()

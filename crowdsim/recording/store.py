@@ -3,6 +3,7 @@
 import errno
 import os
 import shutil
+from collections.abc import Iterable
 from contextlib import ExitStack, suppress
 from io import BytesIO
 from pathlib import Path
@@ -18,12 +19,18 @@ from crowdsim.scene import InputError
 
 # HDF5 does not recover from a failed write, so stop while this much of the disk is still free.
 RESERVE_BYTES = 4 << 20
+BUSY = "is being written by another run: stop that run, or choose another name"
+
+Batch = dict[str, np.ndarray]  # rows, by the name of their dataset
 
 
 class Store:
     """An HDF5 file in SWMR mode, whose `committed` row says how much of it may be read."""
 
-    def __init__(self, path: Path, header: Header, overwrite: bool) -> None:
+    def __init__(
+        self, path: Path, header: Header, overwrite: bool, beginning: Iterable[Batch] = ()
+    ) -> None:
+        """The batches of `beginning` are in the file before it takes an older one's place."""
         self._path = path.resolve()
         self._sound = True  # no write has failed
         if not self._path.parent.is_dir():
@@ -37,11 +44,9 @@ class Store:
             try:
                 self._lock.acquire()
                 undo.callback(self._unlock)
-                self._create(header, overwrite)
+                self._create(header, overwrite, beginning)
             except Timeout:
-                raise InputError(
-                    f"{path} is being written by another run: stop that run, or choose another name"
-                ) from None
+                raise InputError(f"{path} {BUSY}") from None
             except FileExistsError:
                 raise InputError(
                     f"{path} already exists: choose another name, or replace it with --overwrite"
@@ -50,7 +55,7 @@ class Store:
                 raise InputError(f"{path} cannot be written: {explain(error)}") from error
             undo.pop_all()
 
-    def _create(self, header: Header, overwrite: bool) -> None:
+    def _create(self, header: Header, overwrite: bool, beginning: Iterable[Batch]) -> None:
         # Drafted in memory and moved into place whole: a failure leaves any older file as it was.
         image = BytesIO()
         with h5py.File(image, "w", libver=HDF5_FORMAT) as file:
@@ -61,12 +66,14 @@ class Store:
         draft = self._beside("new")
         try:
             draft.write_bytes(image.getbuffer())
+            self._open(draft)  # a reader that came before SWMR was on would lock us out
+            for batch in beginning:
+                self.append(batch)
             if os.name == "nt":  # cannot rename an open file
-                self._move_in(draft, overwrite)
+                self._file.close()
+            self._move_in(draft, overwrite)
+            if os.name == "nt":
                 self._open(self._path)
-            else:  # a reader that came before SWMR was on would lock us out
-                self._open(draft)
-                self._move_in(draft, overwrite)
         finally:
             draft.unlink(missing_ok=True)
 
@@ -86,7 +93,13 @@ class Store:
         self.origin: np.ndarray = self._file["positions"].attrs["origin"]
         self._commit()
 
-    def append(self, batch: dict[str, np.ndarray]) -> None:
+    def count(self, name: str) -> int:
+        return int(self._counts[name][0])
+
+    def last_frame(self) -> np.void | None:
+        return self._datasets["frames"][-1] if self.count("frames") else None
+
+    def append(self, batch: Batch) -> None:
         """Add rows to several datasets. Readers see all of them or none."""
         self._need(sum(rows.nbytes for rows in batch.values()))
         self._sound = False
@@ -130,7 +143,21 @@ class Store:
             raise OSError(errno.ENOSPC, "the disk is full")
 
     def _beside(self, suffix: str) -> Path:
-        return self._path.with_name(f".{self._path.name}.{suffix}")
+        return _beside(self._path, suffix)
+
+
+def require_idle(path: Path) -> None:
+    """Refuse a recording that a run is still writing."""
+    if (lock := _beside(path.resolve(), "lock")).exists():
+        try:
+            with FileLock(lock, blocking=False):
+                pass
+        except Timeout:
+            raise InputError(f"{path} {BUSY}") from None
+
+
+def _beside(path: Path, suffix: str) -> Path:
+    return path.with_name(f".{path.name}.{suffix}")
 
 
 def explain(error: Exception) -> str:

@@ -117,6 +117,25 @@ TABLES: dict[str, tuple[Column, ...]] = {
         Column("outcome", labels("served", "gave up", "balked", "called away"), "how it ended"),
         Column("service", "<f4", "how long they were served for [s]", np.nan),
     ),
+    "commands": (
+        TIME,
+        Column("text", "S240", "as it was typed; UTF-8"),
+        Column("continues", "u1", "1 if the text belongs at the end of the row before", 0),
+    ),
+    "orders": (
+        TIME,  # of its end
+        PERSON,
+        Column("order", labels("go", "visit", "follow"), "a visit has a row for each place"),
+        Column("outcome", labels("arrived", "cancelled", "no way", "left", "lost"), "how it ended"),
+        Column("responder", "u1", "1 if the person is one", 0),
+        Column("place", "<i4", "index into the site's shapes; -1: none", -1),
+        Column("target", "<i4", "the id of whom they followed; -1: none", -1),
+        Column("x", "<f8", "east, of the point that they made for [m]; NaN: none", np.nan),
+        Column("y", "<f8", "north [m]; NaN: none", np.nan),
+        Column("given", "<f8", "when the order was [s]"),
+        Column("began", "<f8", "when they set off [s]; NaN: never", np.nan),
+        Column("metres", "<f4", "about how far it was, on an empty site [m]", np.nan),
+    ),
     "queue_lengths": (
         TIME,
         Column("place", "<i4", "index into the site's shapes; only where someone waits"),

@@ -20,6 +20,7 @@ class Feature:
     geometry: BaseGeometry  # valid, two-dimensional, and of a shape that the kind allows
     properties: Properties
     source: str  # where it was written, for messages: "site.geojson, feature 12"
+    called: tuple[str, ...] = ()  # its name as written, which others may share, and its aliases
 
 
 @dataclass(frozen=True)

@@ -106,7 +106,7 @@ class Plan:
         """The finished features, in the plan's order."""
         names = self.names()
         return tuple(
-            Feature(draft.kind, names[draft], draft.geometry, draft.properties, draft.source)
-            for draft in self.drafts
-            if draft in names
+            Feature(d.kind, names[d], d.geometry, d.properties, d.source, (d.name, *d.aliases))
+            for d in self.drafts
+            if d in names
         )

@@ -119,6 +119,6 @@ def _classes(simulation: Simulation) -> dict[type, str]:
     ours = {
         kind: PHASE_OF_PART.get(part, part.strip("_"))
         for kind, part in parts.items()
-        if kind.__module__.startswith("crowdsim.")
+        if kind.__module__.startswith("crowdsim.") and part not in ("roster", "commands")
     }
     return ours | {Chronicle: "recording", Recorder: "recording", _Batch: WRITER}

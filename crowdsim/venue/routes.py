@@ -38,6 +38,7 @@ class Routes:
         self._ends: list[tuple[int, ...]] = []
         self._route_to: dict[tuple[int, ...], int] = {}
         self._nodes_at: dict[int, NDArray] = {}
+        self._spots: dict[int, int] = {}  # the triangle of each end that is no place
         self._to_place = np.full(len(venue.scene.features), -1)
         self._distance = np.zeros((0, len(venue.mesh.nodes)), np.float32)
         self._weighted: dict[int, NDArray] = {}  # the fields that now allow for crowding
@@ -60,6 +61,14 @@ class Routes:
         if len(new):
             self._add([(place,) for place in np.unique(new).tolist()])
         return self._to_place[places]
+
+    def to_spot(self, key: int, triangle: int, *, renew: bool = False) -> int:
+        """A route to a triangle. With `renew`, the route that has this key moves its end there."""
+        end = len(self._to_place) + int(key)  # numbered after the places
+        if end not in self._spots or (renew and self._spots[end] != triangle):
+            self._spots[end] = int(triangle)
+            self._solve([route for route, ends in enumerate(self._ends) if end in ends])
+        return self.to(end)
 
     def on_wheels(self, routes: NDArray) -> NDArray[np.int64]:
         """For each route, one to the same places that takes a tight gap only as a last resort."""
@@ -126,6 +135,7 @@ class Routes:
         return {
             "closed": self.closed.copy(),
             "ends": np.array(pairs, np.int64).reshape(-1, 2),
+            "spots": np.array(list(self._spots.items()), np.int64).reshape(-1, 2),
             "weighted": np.array(list(self._weighted), np.int64),
             "fields": np.array(list(self._weighted.values()), np.float32),
             "slowdown": np.array(list(self._slowdown.values()), np.float32),
@@ -137,6 +147,7 @@ class Routes:
         self.closed[:] = saved["closed"]
         self.terrain.set_closed(self.closed)
         self._ends, self._route_to, self._to_place[:] = [], {}, -1
+        self._spots = dict(saved["spots"].tolist())
         route, place = saved["ends"].T
         self._add([tuple(place[route == number].tolist()) for number in range(len(saved["age"]))])
         self._weighted = dict(zip(saved["weighted"].tolist(), saved["fields"], strict=True))
@@ -152,7 +163,7 @@ class Routes:
         self._age = np.pad(self._age, (0, len(routes)), constant_values=LONGEST_UNCHANGED)
         for route, ends in zip(routes, all_ends, strict=True):
             self._route_to[ends] = route
-            if len(ends) == 1 and ends[0] >= 0:
+            if len(ends) == 1 and 0 <= ends[0] < len(self._to_place):
                 self._to_place[ends[0]] = route
         if routes.stop > len(self._distance):
             rows = max(routes.stop, routes.start * 3 // 2)
@@ -185,6 +196,8 @@ class Routes:
 
     def _nodes(self, place: int) -> NDArray:
         """Where the route to a place ends."""
+        if place in self._spots:
+            return self._venue.mesh.triangles[self._spots[place]]
         place = max(place, ~place)  # see `toward`
         if place not in self._nodes_at:
             triangles = self._venue.triangles_at(place)

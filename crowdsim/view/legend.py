@@ -99,7 +99,7 @@ def caveats(recording: Recording) -> list[str]:
     notes = []
     if not recording.complete:
         notes.append(f"The recording is incomplete: it stops at {label(times[-1])}.")
-    if recording.header.first_step > 0:
+    if recording.header.is_estimated:
         notes.append(f"The run began at {label(times[0])} from an estimate of the crowd.")
     return notes
 

@@ -44,7 +44,7 @@ def simulate(
     device = start_device(device)
     with turn_on(device), located(job.label):
         simulation = Simulation(job.scene, device=device, start=job.start_s)
-        simulation.run(path, until=job.until_s, progress=progress)
+        simulation.run(path, until=job.until_s, progress=progress, checkpoint_every=None)
         warnings = list(map(str, simulation.warnings))
         del simulation  # the next run needs the GPU's memory
     return Finished(path, device, measure(path, threshold), warnings)

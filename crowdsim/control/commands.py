@@ -1,0 +1,198 @@
+"""Takes commands from any thread, carries them out between movement steps, and keeps their log."""
+
+import math
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future
+from contextlib import contextmanager
+from queue import Empty, SimpleQueue
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from crowdsim.control import grammar, status
+from crowdsim.control.grammar import Command
+from crowdsim.control.interventions import Interventions
+from crowdsim.control.pace import Pace
+from crowdsim.recording import command_log
+from crowdsim.scene import InputError
+from crowdsim.scene.values import parse_duration, parse_number
+from crowdsim.state import Stateful
+
+if TYPE_CHECKING:
+    from crowdsim.simulation import Simulation
+
+Log = list[tuple[int, str]]  # the step of each command, and its text
+POLL = 0.05  # while waiting, for a signal's wish to quit [s]
+
+
+class Commands(Stateful):
+    """`script` holds the commands of an earlier run, to be repeated at their steps."""
+
+    STATE = ("steps", "texts", "changed")
+
+    def __init__(self, simulation: "Simulation") -> None:
+        self._simulation, self.pace = simulation, Pace()
+        self.interventions = Interventions(simulation)
+        self.steps: NDArray = np.zeros(0, np.int64)
+        self.texts, self.changed = "", "{}"  # a line each; what `set` has changed, as JSON
+        self.script: deque[tuple[int, str]] = deque()
+        self.skipped: list[str] = []  # why commands of the script could not be repeated
+        self._inbox: SimpleQueue[tuple[Callable[[], str], Future[str]]] = SimpleQueue()
+        self._under_way: tuple[Future[str], str] | None = None
+        self._loop: int | None = None  # the thread that is in `run`
+        self._handover, self.has_run = threading.Lock(), False
+
+    @property
+    def log(self) -> Log:
+        return list(zip(self.steps.tolist(), self.texts.splitlines(), strict=True))
+
+    @property
+    def next_step(self) -> int:
+        """That of the script's next command, or -1."""
+        return self.script[0][0] if self.script else -1
+
+    def call(self, work: Callable[[], str]) -> str:
+        """Do something now; if another thread is running the simulation, before its next step."""
+        with self._handover:
+            is_ours = self._loop in (None, threading.get_ident())
+            answer = None if is_ours else self.submit(work)
+        return work() if answer is None else answer.result()
+
+    def submit(self, work: Callable[[], str]) -> Future[str]:
+        """Queue something for `run`. What follows a jump or a save waits until that is done."""
+        answer: Future[str] = Future()
+        self._inbox.put((work, answer))
+        return answer
+
+    def perform(self, text: str) -> str:
+        """Carry out a command and log it. One that raises `InputError` has changed nothing."""
+        command = grammar.parse(text)
+        if command.verb == "help":
+            return grammar.help_text(grammar.name(command.words).lower())
+        if change := self.interventions.verbs.get(command.verb):
+            answer = change(command)
+        else:
+            answer = self._control(command)
+        if self.pace.back_to is None:
+            self.enter(command.text)
+        return answer
+
+    def enter(self, text: str) -> None:
+        simulation = self._simulation
+        self.steps, self.texts = np.append(self.steps, simulation.step), f"{self.texts}{text}\n"
+        simulation.journal.note("commands", **command_log.rows(simulation.time, text))
+
+    def follow(self, log: Log) -> None:
+        """Repeat what is left of a log, whose beginning is this run's own."""
+        self.script = deque(log[len(self.steps) :])
+
+    def play_due(self) -> None:
+        while self.script and self.script[0][0] <= self._simulation.step:
+            text = self.script.popleft()[1]
+            try:
+                command = grammar.parse(text)
+                if change := self.interventions.verbs.get(command.verb):
+                    change(command)
+            except InputError as error:  # such as an order to follow an external person
+                self.skipped.append(f"{text!r:.80} could not be repeated: {error}")
+            self.enter(text)
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        self._loop = threading.get_ident()
+        self.pace.restart()
+        try:
+            yield
+        finally:
+            with self._handover:
+                self._loop, self.has_run = None, True
+            pace = self.pace
+            pace.ahead_to, pace.back_to, pace.saving, pace.quitting = 0, None, False, False
+            self._answer()
+            while not self._inbox.empty():
+                self._inbox.get()[1].cancel()
+
+    def wait_for_turn(self) -> None:
+        """Serve the inbox until the next step is due."""
+        pace, simulation = self.pace, self._simulation
+        while not pace.is_hurrying(simulation.step):
+            if self._under_way:
+                self.play_due()
+                self._answer()
+            began, wait = time.perf_counter(), pace.wait(simulation.time)
+            try:
+                work, answer = self._inbox.get(wait > 0, min(wait, POLL))
+            except Empty:
+                if wait <= POLL:
+                    return
+                continue
+            finally:
+                pace.waited += time.perf_counter() - began
+            try:
+                self._under_way = answer, work()
+            except InputError as error:
+                answer.set_exception(error)
+        pace.restart()
+
+    def restore(self, saved: dict[str, NDArray]) -> None:
+        super().restore(saved)
+        self.script.clear()
+        self.interventions.retune()
+
+    def _answer(self) -> None:
+        if self._under_way:
+            (answer, text), self._under_way = self._under_way, None
+            answer.set_result(text)
+
+    def _control(self, command: Command) -> str:
+        simulation, pace, verb = self._simulation, self.pace, command.verb
+        argument = grammar.name(grammar.without(command.words, "to"))
+        needs_one = verb in ("speed", "jump")
+        if command.options or (verb != "status" and bool(argument) != needs_one):
+            raise command.misuse()
+        if verb == "status":
+            return status.describe(simulation, command)
+        if verb == "jump":
+            return self._jump(argument, command.text)
+        if verb == "speed":
+            factor = argument.lower()
+            speed = math.inf if factor == "max" else parse_number(factor.removesuffix("x"))
+            if not speed >= 0.01:
+                raise InputError("a speed is max, or a number from 0.01 up; to stop, pause")
+            pace.speed = speed
+            pace.restart()
+            return status.describe_pace(pace).capitalize()
+        if verb in ("pause", "resume"):
+            pace.paused = verb == "pause"
+            return status.describe_pace(pace).capitalize()
+        if self._loop is None:
+            raise InputError(f"{verb} needs a run that is being recorded")
+        pace.saving, pace.quitting = True, pace.quitting or verb == "quit"
+        return "Saved a checkpoint"
+
+    def _jump(self, moment: str, text: str) -> str:
+        simulation = self._simulation
+        seconds: str | float = moment
+        if moment[0] in "+-":
+            seconds = simulation.time + int(f"{moment[0]}1") * parse_duration(moment[1:])
+        step = simulation.step_at(seconds, "arrive")
+        first, last = simulation.span
+        label, dt = simulation.scene.clock.label, simulation.scene.settings.movement.step
+        if not first <= step <= last:
+            raise InputError(f"this run lasts from {label(first * dt)} to {label(last * dt)}")
+        is_back = step < simulation.step
+        if self._loop is None:
+            log = [given for given in self.log if given[0] < step or not is_back]
+            if is_back:
+                simulation.start_again()
+            simulation.replay(log + list(self.script), step)
+        elif is_back:
+            self.pace.back_to, self.pace.ahead_to = step, step
+            self.script = deque([(step, text)])
+        else:
+            self.pace.ahead_to = step
+        return "Jumped back; what came after is dropped" if is_back else "Jumped"

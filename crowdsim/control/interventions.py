@@ -1,0 +1,277 @@
+"""The commands that change the festival. Each checks all that it is given before it acts."""
+
+import json
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import shapely
+from numpy.typing import NDArray
+
+from crowdsim.control import grammar, places
+from crowdsim.control.grammar import Command, Option
+from crowdsim.festival.placement import free_spots
+from crowdsim.mind import orders, reactions
+from crowdsim.mind.strolling import ring
+from crowdsim.scene import InputError
+from crowdsim.scene.events import VERBS, Order, interpret
+from crowdsim.scene.limits import MAX_VISITORS
+from crowdsim.scene.names import fold, listing, suggestion
+from crowdsim.scene.overrides import overridden, parse_overrides
+from crowdsim.scene.roster import WALKING
+from crowdsim.scene.table import Table
+from crowdsim.scene.tuning import Minds, Movement
+from crowdsim.scene.validation import validated
+from crowdsim.scene.values import parse_number
+
+if TYPE_CHECKING:
+    from crowdsim.simulation import Simulation
+
+RESPONDER_SPEED = 1.6  # a brisk walk [m/s]
+MOST_STOPS = 1_000_000  # in one order
+# The other keys are used up when a day is set up, or when someone arrives.
+FIXED = {
+    "movement": ("step",),
+    "minds": ("stealing", "patience", "pace", "needs", "temperaments", "mix"),
+}
+
+
+class Tuning(Table):
+    movement: Movement
+    minds: Minds
+
+
+def changeable() -> list[str]:
+    tables: dict[str, type[Table]] = {"movement": Movement, "minds": Minds}
+    return [
+        f"{t}.{k}" for t, kind in tables.items() for k in kind.model_fields if k not in FIXED[t]
+    ]
+
+
+class Interventions:
+    """A method per verb, which returns what to tell the user."""
+
+    def __init__(self, simulation: "Simulation") -> None:
+        self._simulation, self._venue = simulation, simulation.venue
+        self._features = simulation.scene.features
+        self.verbs = dict.fromkeys(VERBS, self.event) | {
+            verb: getattr(self, verb)
+            for verb in ("cancel", "add", "remove", "set", "go", "visit", "follow", "responder")
+        }
+
+    def event(self, command: Command) -> str:
+        simulation, words, written = self._simulation, command.words, command.settings()
+        if len(words) >= 2 and words[-2].lower() in ("by", "for") and words[-1][0].isdigit():
+            words, written = words[:-2], written | {words[-2].lower(): words[-1]}
+        if written.keys() & {"at", "do", "target"}:
+            raise command.misuse()
+        keys = {"at": "now", "do": command.verb, "target": grammar.name(words) or None}
+        order = validated(Order, overridden(keys, written))
+        acts = [(one.act, one.place) for one in simulation.scene.sets if one.place]
+        events = interpret(order, simulation.time, self._names, acts)
+        if command.verb in ("cancel", "delay"):
+            ahead, index = simulation.world.lineup.from_act, self._venue.index
+            events = [
+                e for e in events if len(ahead(index[e.target or ""], e.act, simulation.time))
+            ]
+            if not events:
+                raise InputError(f"{order.target!r} has no set that is on or still to come")
+        simulation.count_heads()
+        for event in events:
+            simulation.director.apply(event, simulation.step, simulation.time)
+        targets = listing(dict.fromkeys(e.act or e.target or "the whole site" for e in events))
+        return f"{command.verb.capitalize()}: {targets}"
+
+    def cancel(self, command: Command) -> str:
+        simulation, name = self._simulation, fold(grammar.name(command.words))
+        billed = {fold(text) for one in simulation.scene.sets for text in (one.act, one.stage)}
+        if name in billed or not grammar.people(command.words, len(simulation.roster)):
+            return self.event(command)
+        ids, rest = self._people(command)
+        if rest or command.options:
+            raise command.misuse()
+        if not len(ids := ids[simulation.orders.bound[ids]]):
+            raise InputError("there are no orders to cancel")
+        simulation.count_heads()
+        simulation.orders.cancel(ids)
+        self._send(ids)
+        return f"Cancelled the orders of {_who(ids)}"
+
+    def add(self, command: Command) -> str:
+        simulation, (count, *rest) = self._simulation, command.words or [""]
+        if not count.isdecimal() or len(count) > 9 or int(count) == 0 or command.options:
+            raise command.misuse()
+        if len(simulation.roster) + int(count) > MAX_VISITORS:
+            raise InputError(f"a run can have {MAX_VISITORS:,} people")
+        where = grammar.name(
+            grammar.without(grammar.without(rest, "visitors", "visitor"), "at", "in")
+        )
+        if not where:
+            gates = [g for g in self._venue.of_kind("gate") if not simulation.world.shut[g]]
+            where = self._features[(gates or self._venue.of_kind("ground"))[0]].name
+        ids = simulation.enlist(self._free_spots(where, int(count)))
+        return f"Added {_who(ids)} at {where}"
+
+    def remove(self, command: Command) -> str:
+        simulation, words = self._simulation, command.words
+        if len(words) == 2 and words[0].isdecimal() and fold(words[1]) in ("visitors", "people"):
+            ids = np.flatnonzero(simulation.bodies.on_site & ~simulation.minds.is_guest)
+            if len(words[0]) > 9 or not 0 < int(words[0]) <= len(ids):
+                raise InputError(f"there are {len(ids):,} visitors on site")
+            draw = simulation.minds.setting.chance.uniform("removal", ids, simulation.step)
+            ids, words = np.sort(ids[np.argsort(draw)[: int(words[0])]]), []
+        else:
+            ids, words = self._people(command)
+        if words or command.options:
+            raise command.misuse()
+        simulation.dismiss(ids)
+        return f"Removed {_who(ids)}"
+
+    def set(self, command: Command) -> str:
+        simulation, written, words = self._simulation, command.settings(), command.words
+        if len(words) == 2 and not written:
+            written = {words[0].lower(): words[1]}
+        elif words or not written:
+            raise command.misuse()
+        known = changeable()
+        full = {key: key for key in known} | {key.split(".")[1]: key for key in known}
+        for key in written.keys() - full.keys():
+            if set(key.split(".")) & {*FIXED["movement"], *FIXED["minds"]}:
+                raise InputError(f"{key} cannot change once the day has begun")
+            alike = [name for name in full if ("." in name) == ("." in key)]
+            raise InputError(f"{key} is not a key that can be set{suggestion(key, alike)}")
+        changes = parse_overrides(f"{full[key]}={value}" for key, value in written.items())
+        tuning = validated(Tuning, overridden(self.tuning(), changes))
+        simulation.count_heads()
+        rethinks = tuning.minds != simulation.minds.setting.tuning
+        simulation.commands.changed = json.dumps(json.loads(simulation.commands.changed) | changes)
+        self.retune()
+        if rethinks:
+            reactions.to_news(simulation.minds)
+        return "Set " + ", ".join(f"{full[key]} to {value}" for key, value in written.items())
+
+    def go(self, command: Command) -> str:
+        ids, rest = self._people(command)
+        where = grammar.name(grammar.without(rest, "to"))
+        if not where or command.options:
+            raise command.misuse()
+        self._go(ids, self._destination(where, len(ids)), may_leave=True)
+        return f"Sending {_who(ids)} to {where}"
+
+    def visit(self, command: Command) -> str:
+        ids, rest = self._people(command)
+        kinds = [Option("kind", "=", word) for word in grammar.without(rest, "all", "every")]
+        if not kinds and not command.options:
+            raise command.misuse()
+        found = places.matching(self._venue, self._simulation.world, kinds + command.options)
+        if len(found) * len(ids) > MOST_STOPS:
+            raise InputError(f"an order can have {MOST_STOPS:,} stops, counted over all people")
+        points = np.concatenate([places.spots_at(self._venue, p, len(ids)) for p in found])
+        place = np.repeat(found, len(ids))
+        self._order(np.tile(ids, len(found)), orders.VISIT, place=place, point=points)
+        return f"Sending {_who(ids)} round {listing(self._features[p].name for p in found)}"
+
+    def follow(self, command: Command) -> str:
+        ids, rest = self._people(command)
+        found = grammar.people(rest, len(self._simulation.roster))
+        if not found or len(found[0]) != 1 or found[1] or found[2] or command.options:
+            raise command.misuse()
+        target = int(found[0][0])
+        if not self._simulation.bodies.on_site[target]:
+            raise InputError(f"person {target} is not on site")
+        if not len(ids := ids[ids != target]):
+            raise InputError("nobody can follow themselves")
+        self._order(ids, orders.FOLLOW, target=target)
+        return f"Sending {_who(ids)} after person {target}"
+
+    def responder(self, command: Command) -> str:
+        words = grammar.without(command.words, "from")
+        cuts = [k for k, word in enumerate(words) if word.lower() == "to"]
+        if len(cuts) != 1 or cuts[0] in (0, len(words) - 1):
+            raise command.misuse()
+        start, goal = grammar.name(words[: cuts[0]]), grammar.name(words[cuts[0] + 1 :])
+        speed = parse_number(command.settings("speed").get("speed", str(RESPONDER_SPEED)))
+        if not 0.3 <= speed <= 5:
+            raise InputError("speed: should be from 0.3 to 5 m/s")
+        destination, spot = self._destination(goal, 1), self._free_spots(start, 1)
+        radius = self._simulation.scene.settings.population.radius
+        ids = self._simulation.enlist(
+            spot, minds=False, speed=speed, mobility=WALKING, radius=radius
+        )
+        self._go(ids, destination, may_leave=False)
+        return f"Responder {ids[0]} sets off from {start} to {goal}"
+
+    def tuning(self) -> dict[str, Any]:
+        """The scene's `[movement]` and `[minds]`, as `set` has left them."""
+        written = self._simulation.scene.settings.model_dump(include={"movement", "minds"})
+        return overridden(written, json.loads(self._simulation.commands.changed))
+
+    def retune(self) -> None:
+        simulation = self._simulation
+        tuning = validated(Tuning, self.tuning())
+        simulation.crowd.set_weights(tuning.movement.weights())
+        simulation.minds.setting.tuning = tuning.minds
+
+    def _names(self, name: str, kinds: tuple[str, ...]) -> list[str]:
+        return [self._features[place].name for place in places.find(self._venue, name, kinds)]
+
+    def _people(self, command: Command) -> tuple[NDArray, list[str]]:
+        """Those named who are on site and ours to move, and the words that follow."""
+        roster, bodies = self._simulation.roster, self._simulation.bodies
+        if not (found := grammar.people(command.words, len(roster))):
+            raise command.misuse()
+        named, grouped, rest = found
+        ids = roster.members(np.unique(roster.leader[named]))[0] if grouped else named
+        if not len(ids := ids[bodies.on_site[ids]]):
+            raise InputError(f"not on site: {_who(named)}")
+        if not len(ids := ids[bodies.are_simulated(ids)]):
+            raise InputError(f"another program moves {_who(named)}")
+        return ids, rest
+
+    def _free_spots(self, where: str, count: int) -> NDArray:
+        venue, simulation = self._venue, self._simulation
+        if (point := places.given_point(venue, where)) is None:
+            place = places.find(venue, where)[0]
+            is_area = venue.place(place).is_area and place not in venue.opening_of
+            point = None if is_area else places.spots_at(venue, place, 1)[0]
+        shape = self._features[place] if point is None else shapely.Point(point)
+        chance, present = simulation.minds.setting.chance, simulation.people()[1]
+        return free_spots(venue, shape, count, present, chance, len(simulation.roster))
+
+    def _destination(self, where: str, count: int) -> dict[int, NDArray]:
+        """Spots for so many people, at each place that is meant; a bare point is place -1."""
+        venue = self._venue
+        if (point := places.given_point(venue, where)) is None:
+            return {p: places.spots_at(venue, p, count) for p in places.find(venue, where)}
+        spots = point + ring(np.arange(count))
+        seen = venue.in_sight(np.broadcast_to(point, spots.shape), spots, venue.never_open)
+        return {-1: np.where(seen[:, None], spots, point)}
+
+    def _go(self, ids: NDArray, destination: dict[int, NDArray], may_leave: bool) -> None:
+        simulation, options = self._simulation, np.array(list(destination))
+        nearest = np.zeros(len(ids), int)
+        if len(options) > 1:
+            routes = simulation.routes.to_each(options)[:, None]
+            nearest = simulation.routes.distance(routes, simulation.bodies.reading.triangle[ids])
+            nearest = nearest.argmin(axis=0)
+        place, spots = options[nearest], np.array(list(destination.values()))
+        leaves = may_leave & np.isin(place, self._venue.of_kind("gate", "exit"))
+        kind = np.where(leaves, orders.LEAVE, orders.GO)
+        self._order(ids, kind, place=place, point=spots[nearest, np.arange(len(ids))])
+
+    def _order(self, ids: NDArray, kind: Any, **stops: Any) -> None:
+        self._simulation.count_heads()
+        self._simulation.orders.give(ids, kind, **stops)
+        self._send(np.unique(ids))
+
+    def _send(self, ids: NDArray) -> None:
+        """Hand the bodies their intents now, where the minds would wait for the next tick."""
+        simulation = self._simulation
+        simulation.bodies.send_intents(simulation.step, simulation.world.hazards, among=ids)
+        simulation.bodies.read()
+        simulation.count_heads()
+
+
+def _who(ids: NDArray) -> str:
+    if len(ids) == 1:
+        return f"person {ids[0]}"
+    return f"{len(ids):,} people ({listing(grammar.spell_ids(ids).split(','), 6)})"

@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from crowdsim.analysis.density import THRESHOLD
+from crowdsim.analysis.guidance import Guidance
+from crowdsim.festival.enrolment import head_counts
 from crowdsim.festival.problems import refuse_spoilt
 from crowdsim.scene import InputError, Scene, load_scene
 from crowdsim.scene.errors import located
@@ -26,7 +28,7 @@ from crowdsim.study.sweep.worker import start_device
 from crowdsim.venue.venue import Venue
 
 RUNS, SUMMARY, PAGE = "runs", "advice.json", "report.html"
-TOLERABLE = 0.01  # person-minutes for each person, unless the scene says otherwise
+TOLERABLE = 0.03  # person-minutes for each person, unless the scene says otherwise
 FRESH = 1000  # from the scene's seed, which the search uses, to the first of the full runs
 MOST_PLANS = 9
 EXITS_TRIED = 2  # of those whose loss the coarse model finds worst, for each plan
@@ -48,8 +50,18 @@ class Advice:
 
     @property
     def is_sound(self) -> bool:
-        """Whether the scene as it is stays tolerable with every seed."""
-        return self.baseline.figures[CROWDING].most <= self.tolerable
+        """Whether the scene as it is stays tolerable, and below a critical density, every time."""
+        is_critical = self.most("peak_density") >= max(Guidance().critical, self.results.threshold)
+        return self.baseline.figures[CROWDING].most <= self.tolerable and not is_critical
+
+    @property
+    def needs_change(self) -> bool:
+        return not self.is_sound or self.most("trapped") > 0
+
+    def most(self, figure: str) -> float:
+        """In any run of the scene as it is."""
+        options = (option_name(AS_PLANNED, one, self.conditions) for one in self.conditions)
+        return max(value or 0 for name in options for value in self.results.values(name, figure))
 
     @property
     def recommended(self) -> Trial | None:
@@ -80,6 +92,9 @@ def advise(
     _check(plans, seeds, budget, threshold)
     given = load_scene(scene, overrides=overrides)
     earlier = _earlier_advice(folder, given, overwrite)
+    counts, visitors = head_counts(given)
+    if sum(counts) + visitors == 0:
+        raise InputError(f"{given.path}: the scene has no people")
     start_device(device)
     venue = Venue(given)
     refuse_spoilt(venue)
@@ -121,6 +136,9 @@ def advise(
     advice.cautions, named = cautions, {}
     if balance or not advice.is_sound:
         say(f"Searching among {len(model.changes.each)} changes.")
+        if not advice.is_sound:
+            seen = advice.baseline.crowding_by_condition
+            model.learn({one: seen[one.name].mean for one in tried})
         found = _search(planner, goal, conditions, plans)
         advice.looked_at = len({plan for plan, _ in model.seen})
         advice.jam = _jam(model, venue, tried)

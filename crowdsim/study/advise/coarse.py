@@ -1,5 +1,6 @@
 """A fast estimate of a day under a plan: sampled trips, flowing through a network of queues."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -17,7 +18,7 @@ from crowdsim.mind.seam import Intents
 from crowdsim.mind.setting import Setting
 from crowdsim.randomness import Chance
 from crowdsim.scene import Scene
-from crowdsim.study.advise.changes import Change, Changes, Plan, of_kind
+from crowdsim.study.advise.changes import AS_IT_IS, Change, Changes, Plan, of_kind
 from crowdsim.study.advise.conditions import ORDINARY, Condition
 from crowdsim.study.advise.flows import flow
 from crowdsim.study.advise.trips import Day, Travellers, closures
@@ -29,6 +30,7 @@ from crowdsim.venue.venue import Venue
 LOOSE = 40.0  # so many can wait at a link without any of them being packed
 PACKED_SHARE = 0.5  # of the others
 TWO_WAY = 0.6  # the flow of a link within the site, where some come the other way, to an exit's
+NARROWINGS = (1.0, 0.85, 0.7, 0.55, 0.4)  # of every link's flow, tried in turn
 GAUGE = 1.13  # the radius within which an audience's density is taken: 4 m² [m]
 TICKS = (120, 480)  # the fewest and the most in a day
 TICK = 15.0  # between those [s]
@@ -78,6 +80,7 @@ class CoarseModel:
             if len(crowd := room.points[room.rank < self.people / (len(rooms) + 1)]):
                 points[stage] = crowd[KDTree(crowd).query(crowd.mean(axis=0))[1]]
         self._travellers = Travellers(setting, points)
+        self._flow_share = 1.0
         self._speed = float(roster.speed.mean())
         self._networks: dict[tuple[Change, ...], Network] = {}
         self._days: dict[tuple, Day] = {}
@@ -87,6 +90,17 @@ class CoarseModel:
         if (plan, condition) not in self.seen:
             self.seen[plan, condition] = self._estimate(plan, condition)
         return self.seen[plan, condition]
+
+    def learn(self, crowding: Mapping[Condition, float]) -> None:
+        """Hear what full runs found, and narrow the links if this model misses much of it."""
+        for self._flow_share in NARROWINGS:
+            self.seen.clear()
+            own = sum(self.outlook(AS_IT_IS, condition).crowding for condition in crowding)
+            if own >= sum(crowding.values()) / 2:
+                return
+        if own == 0:  # the trouble is at no link
+            self._flow_share = 1.0
+            self.seen.clear()
 
     def _estimate(self, plan: Plan, condition: Condition) -> Outlook:
         scene, network = condition.applied_to(self._changed(plan)), self._network(plan)
@@ -100,7 +114,7 @@ class CoarseModel:
             if width:
                 is_exit = place >= 0 and scene.features[place].kind != "door"
                 per_metre = scene.settings.population.exit_flow * (1 if is_exit else TWO_WAY)
-                rates[:, k] = widths.get(place, width) * per_metre
+                rates[:, k] = widths.get(place, width) * per_metre * self._flow_share
             else:
                 rates[:, k] = np.divide(*service_of(scene.features[place]))
             for first, last in closures(scene, place) if place >= 0 else ():

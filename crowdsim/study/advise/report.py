@@ -26,7 +26,7 @@ def write_advice(advice: Advice, folder: Path) -> None:
         "advise.html",
         title=advice.scene.name,
         conclusion=conclusion(advice),
-        tone="good" if advice.recommended or advice.is_sound else "warning",
+        tone="good" if advice.recommended or not advice.needs_change else "warning",
         plans=[
             (label(one), one, sweep_report.TONES.get(one.verdict, "note"), findings(advice, one))
             for one in advice.trials
@@ -54,13 +54,16 @@ def conclusion(advice: Advice) -> str:
             f"from {number(now.mean)} to {number(then)}."
         )
     state = f"the scene has {number(now.mean)} {crowding}"
-    state += f", and {number(advice.tolerable)} are tolerable"
+    state += f" (up to {number(advice.tolerable)} count as tolerable)"
     if best:
         gains = " and ".join(figure_title(figure, 0) for figure in best.gains)
         return f"{label(best)} gives more {gains}, with no clear change in crowding: {state}."
+    if advice.is_sound and advice.needs_change:
+        return f"People are trapped, which crowding does not show: {state}."
     if advice.is_sound:
         return f"No change is needed: {state}."
     state = f"the scene has {with_interval(now)} {crowding}"
+    state += f", and reaches {advice.most('peak_density'):.1f} people/m²"
     if advice.trials:
         return f"No plan showed a clear gain in full runs, and the crowding remains: {state}."
     return f"No allowed change promises to help, and the crowding remains: {state}."
@@ -83,6 +86,8 @@ def findings(advice: Advice, trial: Trial) -> list[str]:
 
 def notes(advice: Advice) -> list[str]:
     said = list(advice.cautions)
+    if trapped := advice.most("trapped"):
+        said.append(f"As planned, up to {trapped:,.0f} people end with no way out; see the runs.")
     if advice.jam and not advice.is_sound:
         said.append(f"The coarse model finds the worst jam at {advice.jam}.")
     if len(advice.conditions) > 1:
@@ -113,7 +118,7 @@ def as_data(advice: Advice) -> dict[str, Any]:
     best = advice.recommended
     return {
         "conclusion": conclusion(advice),
-        "change_needed": not advice.is_sound,
+        "change_needed": advice.needs_change,
         "recommended": str(best.scene) if best else None,
         "goal": advice.goal,
         "method": advice.method,

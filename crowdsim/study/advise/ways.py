@@ -56,7 +56,7 @@ class Network:
         self.links, lines = _links(venue, widest)
         self._link_of = {link.place: k for k, link in enumerate(self.links)}
         edges = shapely.STRtree(lines_of(mesh.nodes[self._edges]))
-        link, edge = edges.query(lines, "intersects")
+        link, edge = edges.query(np.array(lines, object), "intersects")
         self._crossing = csr_array(
             (np.ones(len(link)), (edge, link)), (len(self._edges), len(self.links))
         )

@@ -113,7 +113,9 @@ def _reschedule(
             "start": clock.at(one.start_s).isoformat(),
             "end": clock.at(one.end_s).isoformat(),
             "genre": one.genre,
-            "popularity": "" if one.popularity is None else f"{one.popularity:.6f}",
+            "popularity": ""
+            if one.popularity is None
+            else f"{one.popularity:.6f}".removesuffix(".000000"),
         }
         for one in sorted(sets, key=lambda one: one.start_s)
     ]

@@ -3,7 +3,7 @@ from shapely import box
 
 from crowdsim.study.advise.changes import AS_IT_IS
 from crowdsim.study.advise.coarse import LOOSE, PACKED_SHARE, TWO_WAY
-from crowdsim.study.advise.conditions import each_exit_blocked, mishaps
+from crowdsim.study.advise.conditions import ORDINARY, each_exit_blocked, mishaps
 
 
 def plan_of(model, words):
@@ -60,3 +60,17 @@ def test_the_planted_fault_is_found_at_the_bridge_after_the_sets(model_of):
     assert model_of("causeway").outlook(AS_IT_IS).crowding < 0.01 * usual.crowding
     assert model.outlook(AS_IT_IS, cancelled).enjoyment < 0.8 * usual.enjoyment
     assert model.outlook(plan_of(model, "North Bar 16")).sales > usual.sales
+
+
+def test_the_model_narrows_its_links_only_where_it_misses_crowding(pen, model_of):
+    model = model_of(pen.write(crowd=pen.crowd, duration="20min"))
+    usual = model.outlook(AS_IT_IS).crowding
+
+    model.learn({ORDINARY: usual / 5})
+    assert model.outlook(AS_IT_IS).crowding == usual
+    model.learn({ORDINARY: 3 * usual})
+    assert 1.5 * usual <= model.outlook(AS_IT_IS).crowding < 2.5 * usual
+
+
+def test_a_site_with_no_link_at_all_has_no_crowding(model_of):
+    assert model_of("plaza", visitors=200).outlook(AS_IT_IS).crowding == 0

@@ -11,18 +11,23 @@ from crowdsim.kernels.layout import Ref
 from crowdsim.kernels.navigation import beside_corner, times_at_corners, trace
 from crowdsim.kernels.plane import left_of, pair, unit
 
-STRIDE = 0.5  # [m]
+STRIDE = 0.5  # where the mesh is fine; in the open, half a triangle [m]
 PACE = 0.9  # the share of their free speed that people keep among others
 
 
 @ti.func
-def _stride(people: Ref, ground: Ref, slot: int, step: int, dt: float, look: int):
+def _stride(people: Ref, ground: Ref, slot: int, step: int, dt: float, look: int, most: float):
+    """Go at most `most` metres, and return the length that it counts for."""
+    length = STRIDE
     way, status = find_way(people, ground, slot, step, dt, look)
     position, triangle = pair(people.motion[slot], at.X), people.state[slot][at.TRIANGLE]
     if status != at.WALKING:
         set_status(people, slot, ti.select(status == at.AT_EXIT, at.LEFT, status), step)
     elif way.any():
-        length = STRIDE
+        corners = ground.corners[triangle]
+        first, second = pair(corners, 2) - pair(corners, 0), pair(corners, 4) - pair(corners, 0)
+        size = ti.sqrt(ti.abs(first.cross(second)))
+        length = ti.max(ti.min(size / 2, most), STRIDE)
         if people.state[slot][at.STANCE] == at.WALK:
             length = ti.min(length, (pair(people.motion[slot], at.POINT_X) - position).norm())
         # Where a wall is in the way, veer along it; failing that, keep to the mesh.
@@ -42,6 +47,7 @@ def _stride(people: Ref, ground: Ref, slot: int, step: int, dt: float, look: int
                 people.motion[slot][at.HEADING_Y] = way.y
                 people.state[slot][at.TRIANGLE] = reached
                 break
+    return ti.max(length, STRIDE)
 
 
 @ti.kernel
@@ -65,8 +71,7 @@ def glide(
     for slot in range(slots):
         if state[slot][at.STATUS] == at.WAITING:
             enter(people, slot, first_step)
-        strides = ti.round(PACE * motion[slot][at.FREE_SPEED] * steps * dt / STRIDE, int)
-        for stride in range(strides):
-            if state[slot][at.STATUS] != at.WALKING:
-                break
-            _stride(people, ground, slot, first_step + steps * stride // strides, dt, stride == 0)
+        walk, done = PACE * motion[slot][at.FREE_SPEED] * steps * dt, 0.0
+        while done + STRIDE / 2 < walk and state[slot][at.STATUS] == at.WALKING:
+            step = first_step + int(steps * done / walk)
+            done += _stride(people, ground, slot, step, dt, done == 0, walk - done)

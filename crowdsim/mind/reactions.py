@@ -13,7 +13,8 @@ if TYPE_CHECKING:
     from crowdsim.mind.minds import Minds
 
 CONTAGION_RANGE = 3.0  # [m]
-CAUGHT = 0.7  # the share of an emotion that passes on; below 1, so that a panic dies down
+# The share of an emotion that passes on; below 1, so that a panic dies down.
+CAUGHT = {Emotion.FEAR: 0.7, Emotion.ANGER: 0.5, Emotion.JOY: 0.25, Emotion.DISTRESS: 0.25}
 THEFT_IN_VIEW = 8.0  # [m]
 NEWS_SPREADS = 60.0  # the time over which people act on a change of programme or weather [s]
 
@@ -33,7 +34,7 @@ def spread(minds: "Minds") -> None:
             minds, *percepts.witnesses(sources.position, strength, CONTAGION_RANGE)
         )
         own = emotions.at(ids, percepts.time)[:, emotion]
-        rise = (CAUGHT * strength[source] - own) / np.maximum(1 - own, 1e-6)
+        rise = (CAUGHT[emotion] * strength[source] - own) / np.maximum(1 - own, 1e-6)
         ids, source, rise = ids[rise > 0], source[rise > 0], rise[rise > 0]
         emotions.feel(ids, emotion, rise, "those around them", percepts.time)
         if emotion == Emotion.FEAR:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from crowdsim.checkpoints import Checkpoint, Shelf
 from crowdsim.recipe import digest
-from crowdsim.recording import Header, Recorder, command_log
+from crowdsim.recording import Header, Recorder, Recording, command_log
 
 if TYPE_CHECKING:
     from crowdsim.simulation import Simulation
@@ -54,7 +54,7 @@ class Take:
                 recorder.close(complete)
             if self._pace.back_to is None:
                 return complete
-            rows, overwrite = self._go_back(self._pace.back_to), True
+            rows, overwrite = self._go_back(path, self._pace.back_to), True
 
     def rehearse(self, step: int, is_new: bool) -> None:
         """Play up to a step, and keep the counts that recording it would."""
@@ -129,7 +129,7 @@ class Take:
         pace.saving, now = False, time.monotonic()
         self._due = now + max(self._every or 0, (now - began) / CHECKPOINT_SHARE)
 
-    def _go_back(self, step: int) -> dict[str, int]:
+    def _go_back(self, path: Path, step: int) -> dict[str, int]:
         """Restore the last checkpoint up to a step, and return the rows that lead to it."""
         simulation, commands = self._simulation, self._simulation.commands
         before = simulation.recipe.commands_before
@@ -142,5 +142,9 @@ class Take:
             simulation.start_again()
             simulation.replay(log[:before], self.header.first_step)
         commands.follow(log)
+        with Recording(path) as old:
+            dt = self.header.step_s
+            fixes = old.table("fixes", simulation.time, (step - 1) * dt)
+            simulation.external.follow(fixes, old.words, dt)
         self._pace.back_to = None
         return checkpoint.rows if checkpoint else {}

@@ -46,6 +46,11 @@ class Listener:
     def _attend(self, simulation: Simulation) -> None:
         """The simulation says who is on site, since a command or a jump back can change that."""
         present, here = self._server.present(), simulation.external.on_site()
+        pace = simulation.commands.pace
+        is_jumping = simulation.step < pace.ahead_to or pace.back_to is not None
+        if is_jumping or simulation.external.next_step >= 0:  # or the past is being repeated
+            self._applied = {}
+            return
         news = {
             name: fix
             for name, fix in present.items()

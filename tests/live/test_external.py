@@ -224,6 +224,28 @@ def test_a_port_in_use_is_named(connect):
         stack.enter_context(Listener(client.simulation, str(client.listener.port)))
 
 
+def test_a_jump_back_leaves_the_past_as_it_was_and_then_takes_the_newest_position(connect, sketch):
+    crowd = [{"count": 30, "start_in": "west side", "go_to": "east"}]
+    simulation = sketch.room((4, 6)).simulation(crowd=crowd, duration="8s")
+    client, seen, has_jumped = connect(simulation, expiry=1e6), {}, False
+    key = client.register()
+
+    def send(_):
+        nonlocal has_jumped
+        if not has_jumped:
+            seen[simulation.time] = simulation.people()[1]
+            client.send(key=key, seq=simulation.step, x=9, y=2 + simulation.time)
+            if has_jumped := simulation.time == 6:
+                simulation.jump("4s")
+
+    simulation.run(sketch.folder / "run.h5", progress=send)
+
+    run = Run(sketch.folder / "run.h5", sketch)
+    for second in (1, 2, 3, 4):
+        np.testing.assert_allclose(run.at(second), seen[second], atol=0.0051)
+    assert run.at(5)[30].tolist() == [9, 8] and run.totals.entered == 31
+
+
 def test_they_are_recorded_as_sent_and_marked_whatever_happens_round_them(connect, sketch):
     """Through a fence, off the ground, into an exit, and then still for longer than the stuck."""
     events = [

@@ -13,6 +13,7 @@ from crowdsim.analysis.density import THRESHOLD
 from crowdsim.study.advise.advice import FRESH
 from crowdsim.study.advise.changes import AS_IT_IS, Plan
 from crowdsim.study.advise.coarse import CoarseModel
+from crowdsim.study.advise.conditions import ORDINARY
 from crowdsim.study.advise.writing import write_plan
 from crowdsim.study.sweep import Option, run_sweep
 from crowdsim.study.sweep.worker import start_device
@@ -43,6 +44,7 @@ def main() -> None:
     start_device("auto")
     scene = load_scene(given.scene)
     model = CoarseModel(Venue(scene), THRESHOLD)
+    model.offer_gaps([ORDINARY])
     plans = sorted(drawn_plans(model, given.plans), key=lambda plan: model.outlook(plan).crowding)
     with tempfile.TemporaryDirectory() as scratch:
         options = [

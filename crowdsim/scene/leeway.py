@@ -37,7 +37,8 @@ class Leeway(Table):
     fixed: Texts = ()
     open: Names = EVERY
     widen: Names = EVERY
-    most_width: Annotated[float, Field(gt=1, le=10)] = 2.0  # times the present one
+    widen_gaps: bool = True
+    most_width: Annotated[float, Field(gt=1, le=10)] = 3.0  # times the present one
     servers: Names = EVERY
     barriers: Texts = ()  # lines of the plan
     most_changes: Annotated[int, Field(ge=1, le=6)] = 3

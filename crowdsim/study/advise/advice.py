@@ -135,10 +135,11 @@ def advise(
     advice = Advice(given, goal, method, tolerable, tried, results, judge.trial(AS_PLANNED, []))
     advice.cautions, named = cautions, {}
     if balance or not advice.is_sound:
-        say(f"Searching among {len(model.changes.each)} changes.")
         if not advice.is_sound:
             seen = advice.baseline.crowding_by_condition
             model.learn({one: seen[one.name].mean for one in tried})
+        model.offer_gaps(tried)
+        say(f"Searching among {len(model.changes.each)} changes.")
         found = _search(planner, goal, conditions, plans)
         advice.looked_at = len({plan for plan, _ in model.seen})
         advice.jam = _jam(model, venue, tried)

@@ -6,11 +6,15 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from shapely import Point
+
 from crowdsim.festival.gates import has_lanes
 from crowdsim.festival.queues import service_of
-from crowdsim.scene import InputError, Scene, Set
+from crowdsim.scene import Feature, InputError, Scene, Set
 from crowdsim.scene.leeway import EVERY
 from crowdsim.scene.names import fold, suggestion
+from crowdsim.study.advise.ways import Link
+from crowdsim.study.advise.widening import widening
 from crowdsim.venue.ground import STALLS
 from crowdsim.venue.venue import Venue
 
@@ -20,12 +24,13 @@ SETTLING = 1800.0  # of the time after a set, the most that a run must keep [s]
 # What a change must gain to be worth its trouble, as a share of the crowding.
 TROUBLE = {
     "shift": 0.02, "servers": 0.02, "open": 0.05, "barrier": 0.05, "swap": 0.08, "widen": 0.08,
+    "gap": 0.2,
 }  # fmt: skip
 
 
 class Change(NamedTuple):
     kind: str  # a key of `TROUBLE`
-    subjects: tuple[int, ...]  # among the scene's sets for a shift or a swap, else its features
+    subjects: tuple[int, ...]  # among the scene's sets or features, or `Changes.gaps`
     amount: float = 0.0  # the shift [s], the new width [m], or the new number of servers
     extent: float = 0.0  # how much of the leeway it takes, from 0 to 1
 
@@ -61,6 +66,18 @@ class Changes:
         self._programmes: dict[tuple[Change, ...], tuple[Set, ...] | None] = {}
         found = itertools.chain(self._shifts(), self._swaps(), self._on_site())
         self.each = list(dict.fromkeys(found))
+        self.gaps: list[Link] = []
+        self.additions: dict[Change, list[Feature]] = {}  # to the plan, that widen those
+
+    def offer_gap(self, gap: Link) -> None:
+        """A site has too many gaps to try them all, so the coarse model names those that jam."""
+        if not self._leeway.widen_gaps or self.scene.settings.fit_density or gap in self.gaps:
+            return
+        self.gaps.append(gap)
+        for width, extent in self._wider(gap.width):
+            if added := widening(self._venue, Point(gap.x, gap.y), gap.width, width):
+                self.each.append(Change("gap", (len(self.gaps) - 1,), width, extent))
+                self.additions[self.each[-1]] = added
 
     def after(self, plan: Plan, among: Sequence[Change]) -> Iterator[tuple[Change, Plan]]:
         """The plans that have one more change, and can be carried out."""
@@ -100,6 +117,10 @@ class Changes:
         if kind == "swap":
             one, other = (f"{_name(self.scene.sets[k])} on {sets[k].stage}" for k in subjects)
             return f"swap stages: {one}, and {other} ({self._hours(sets[subjects[0]])})"
+        if kind == "gap":
+            _, before, x, y = self.gaps[subjects[0]]
+            where = self._venue.describe(x, y)
+            return f"widen the gap at {where}, from {before:.1f} m to {amount:.1f} m"
         feature = self.scene.features[subjects[0]]
         if kind == "widen":
             width = self._venue.openings[self._venue.opening_of[subjects[0]]].width
@@ -180,9 +201,8 @@ class Changes:
             yield Change("open", (place,))
         widths = {o.place: o.width for o in venue.openings if not features[o.place].geometry.area}
         for place in self._places_called("widen", list(widths), "a door, gate or exit"):
-            for extent in 0.5, 1.0:
-                width = (widths[place] or 0) * (1 + (self._leeway.most_width - 1) * extent)
-                yield Change("widen", (place,), round(width, 1), extent)
+            for width, extent in self._wider(widths[place] or 0):
+                yield Change("widen", (place,), width, extent)
         served = venue.of_kind(*STALLS) + [
             gate for gate in venue.of_kind("gate") if has_lanes(features[gate])
         ]
@@ -193,6 +213,10 @@ class Changes:
         lines = [k for k in venue.of_kind("line") if features[k].geometry.length]
         for place in self._places_called("barriers", lines, "a line"):
             yield Change("barrier", (place,))
+
+    def _wider(self, width: float) -> list[tuple[float, float]]:
+        most = self._leeway.most_width
+        return [(round(width * (1 + (most - 1) * extent), 1), extent) for extent in (0.5, 1.0)]
 
     def _sets_called(self, key: str) -> list[int]:
         names = {

@@ -1,6 +1,6 @@
 """A fast estimate of a day under a plan: sampled trips, flowing through a network of queues."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -102,6 +102,12 @@ class CoarseModel:
             self._flow_share = 1.0
             self.seen.clear()
 
+    def offer_gaps(self, conditions: Iterable[Condition]) -> None:
+        """Let the gaps that jam worst be widened."""
+        for condition in conditions:
+            if (jam := self.outlook(AS_IT_IS, condition).jam) and jam.link.place < 0:
+                self.changes.offer_gap(jam.link)
+
     def _estimate(self, plan: Plan, condition: Condition) -> Outlook:
         scene, network = condition.applied_to(self._changed(plan)), self._network(plan)
         duration = scene.clock.duration_s
@@ -110,7 +116,11 @@ class CoarseModel:
         times = (np.arange(ticks) + 0.5) * tick
         widths = {change.subjects[0]: change.amount for change in of_kind(plan, "widen")}
         rates = np.zeros((ticks, len(network.links)))
-        for k, (place, width, *_) in enumerate(network.links):
+        for k, (place, width, x, y) in enumerate(network.links):
+            for change in of_kind(plan, "gap") if place < 0 else ():
+                shapes = [feature.geometry for feature in self.changes.additions[change]]
+                if shapely.dwithin(shapes, shapely.Point(x, y), width / 2 + 0.1).any():
+                    width = max(width, change.amount)
             if width:
                 is_exit = place >= 0 and scene.features[place].kind != "door"
                 per_metre = scene.settings.population.exit_flow * (1 if is_exit else TWO_WAY)

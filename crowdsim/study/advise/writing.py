@@ -9,13 +9,16 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import shapely
 import tomli_w
 
-from crowdsim.scene import InputError, Scene, Set, load_scene
+from crowdsim.scene import Feature, InputError, Scene, Set, load_scene
+from crowdsim.scene.errors import Remarks
 from crowdsim.scene.files import read_text, resolve_path
 from crowdsim.scene.names import fold
 from crowdsim.scene.overrides import overridden
 from crowdsim.scene.populations import Population
+from crowdsim.scene.siteplan import read_plan
 from crowdsim.study.advise.changes import Changes, Plan, of_kind
 
 
@@ -60,6 +63,8 @@ def write_plan(
             "barrier": {"kind": "fence"},
         }
         _amend(table.setdefault("places", {}), scene.features[place].name, keys[kind])
+    for change in of_kind(plan, "gap"):
+        table.setdefault("places", {}).update(_drawn(scene, changes.additions[change]))
 
     lines = [*changes.describe(plan), *remarks]
     heading = "".join(f"# {' '.join(line.split())}\n" for line in lines)
@@ -99,6 +104,18 @@ def _amend(places: dict[str, dict[str, Any]], name: str, keys: dict[str, Any]) -
             return
         name += " "
     places[name] = keys
+
+
+def _drawn(scene: Scene, features: Sequence[Feature]) -> dict[str, dict[str, Any]]:
+    """`[places]` tables, in the coordinates of the plan's files."""
+    plan, tables = read_plan(scene.settings, scene.path, Remarks()), {}
+    for feature in features:
+        points = shapely.get_coordinates(plan.frame.from_metres(feature.geometry, plan.crs))
+        key, name = "polygon" if feature.geometry.area else "line", feature.name
+        while name in (other.name for other in scene.features):
+            name += ", again"
+        tables[name] = {"kind": feature.kind, key: points.round(9).tolist()}
+    return tables
 
 
 def _reschedule(

@@ -6,6 +6,7 @@ from shapely import box
 from crowdsim import load_scene
 from crowdsim.scene import InputError
 from crowdsim.study.advise.changes import AS_IT_IS, Change, Changes
+from crowdsim.study.advise.conditions import ORDINARY
 from crowdsim.study.advise.writing import write_plan
 from crowdsim.venue.venue import Venue
 
@@ -51,8 +52,8 @@ def test_only_what_is_allowed_is_offered(field):
     changes = changes_of(field.write(LINEUP, end="15:10", visitors=10, advise=table))
 
     assert [changes.describe(plan) for _, plan in changes.after(AS_IT_IS, changes.each)] == [
-        ["widen Gate from 4.0 m to 6.0 m"],
         ["widen Gate from 4.0 m to 8.0 m"],
+        ["widen Gate from 4.0 m to 12.0 m"],
     ]
     with pytest.raises(InputError, match=r"advise\.servers: 'Baar'.*Bar"):
         changes_of(changes.scene.path, **{"advise.servers": "Baar"})
@@ -95,6 +96,31 @@ def test_a_written_plan_has_its_changes_and_stands_alone(field, tmp_path, start,
     assert (scene.settings.visitors, scene.settings.population.speed) == (25, 0.9)
     assert scene.arrival_curve == changes.scene.arrival_curve
     spare = scene.feature("Spare").properties
-    assert (spare.open, spare.width, scene.feature("Spine").kind) == (True, 4, "fence")
+    assert (spare.open, spare.width, scene.feature("Spine").kind) == (True, 6, "fence")
     assert scene.feature("Gate").properties.servers == 4
     assert "barrier" not in {change.kind for change in Changes(Venue(scene)).each}
+
+
+@pytest.mark.parametrize("narrowing", ["fence", "fence and edge", "bridge", "alley"])
+def test_a_gap_that_jams_is_widened_in_the_written_scene(sketch, model_of, tmp_path, narrowing):
+    sketch.angle, sketch.shift = 30, (500, -200)
+    if narrowing == "alley":
+        for part in box(0, 0, 15, 20), box(15, 9, 25, 11), box(25, 0, 40, 20):
+            sketch.add("ground", part)
+    else:
+        sketch.add("ground", box(0, 0, 40, 20))
+    if narrowing == "bridge":
+        sketch.add("obstacle", box(17, -1, 23, 21)).add("path", box(16, 9, 24, 11))
+    elif narrowing == "fence":
+        sketch.add("fence", [(20, 0), (20, 9)]).add("fence", [(20, 11), (20, 20)])
+    elif narrowing == "fence and edge":
+        sketch.add("fence", [(20, 2), (20, 20)])
+    sketch.add("zone", box(1, 0, 14, 20), "pen").add("exit", [(40, 0), (40, 20)], "east")
+    model = model_of(sketch.write(crowd=[{"count": 590, "start_in": "pen", "go_to": "east"}]))
+    model.offer_gaps([ORDINARY])
+    plan = frozenset([next(change for change in model.changes.each if change.kind == "gap")])
+    write_plan(model.changes, plan, {}, tmp_path / "plan")
+    after = model_of(tmp_path / "plan").outlook(AS_IT_IS)
+
+    assert after.jam.link.width == pytest.approx(4, abs=0.1)
+    assert after.crowding == pytest.approx(model.outlook(plan).crowding, rel=0.1)

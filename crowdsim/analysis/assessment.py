@@ -21,6 +21,7 @@ INCIDENTS = ("rain", "alarm", "cancelled", "delayed", "closed", "vehicle", "evac
 PRESSURE_SETS = 3  # the densest, for which crowd pressure is measured
 PRESSURE_SPAN_S = 60.0
 PRESSURE_REACH = 40.0  # from the stage [m]
+DENSEST_FILMED = 10.0  # at Mina in 2006 [people/m²]
 _MOST_CHANGEOVERS = 50
 
 
@@ -69,6 +70,11 @@ def _cautions(scan: Scan, summary: dict[str, Any]) -> list[str]:
     cut_short = summary["planned_end_s"] < scan.recording.header.clock.duration_s - 1
     if summary["complete"] and summary["on_site"] and cut_short:
         notes.append(f"The run was ended at {label(summary['end_s'])}, before the scene's own end.")
+    if (peak := scan.peak.values.max()) > DENSEST_FILMED:
+        notes.append(
+            f"The run reaches {peak:.0f} people/m², and no crowd has been filmed at over "
+            f"{DENSEST_FILMED:g}. The model is out of its range there, so the figure is not real."
+        )
     if scan.interval_s > 2:
         notes.append(
             f"Positions were recorded only every {scan.interval_s:g} s, so short crushes and "

@@ -16,7 +16,9 @@ NARROWEST_GAP = 0.4  # that a body passes [m]
 RECENT_S = 600.0
 LONGEST_WAIT_S = 7200.0
 LEAST_SHARE = 0.1  # of a crowd, for a destination to be named
-_DESTINATIONS = ("stage", "attraction", "tent", "rest", "food", "bar", "water", "toilet")
+AT_STALL = 15.0  # whoever is bound for a stall and this near it is in its queue [m]
+_STALLS = ("food", "bar", "water", "toilet")
+_DESTINATIONS = ("stage", "attraction", "tent", "rest", *_STALLS)
 
 
 class Narrowing(NamedTuple):
@@ -70,10 +72,18 @@ class Circumstances:
         # A door is also a gap in its wall, and should go by its name.
         return min(ways, key=lambda w: w.width + w.distance + (w.opening is None), default=None)
 
-    def queue_of(self, ids: np.ndarray, time: float) -> int | None:
+    def queue_of(self, ids: np.ndarray, time: float, xy: tuple[float, float]) -> int | None:
         """The place that most of these people were queueing for, if most were."""
         rows = self._recording.table("queues", time, time + LONGEST_WAIT_S, person=ids)
         places = rows["place"][rows["joined"] <= time]
+        stalls = [
+            place
+            for place, shape in enumerate(self._site.shapes)
+            if shape.kind in _STALLS and shape.geometry.distance(shapely.Point(xy)) <= AT_STALL
+        ]
+        if stalls and len(places) <= len(ids) / 2:  # a wait that outlasts the run has no row
+            bound = self._thoughts.latest(time, ids)["place"]
+            places = bound[np.isin(bound, stalls)]
         return int(np.bincount(places).argmax()) if len(places) > len(ids) / 2 else None
 
     def destinations(self, ids: np.ndarray, time: float, over_s: float) -> list[dict[str, Any]]:

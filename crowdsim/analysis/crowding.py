@@ -72,7 +72,7 @@ def _judge(hotspot: Hotspot, scan: Scan, around: Circumstances) -> _Verdict | No
     # An audience that gathers or leaves over open ground is still an audience.
     pinched = narrowing is not None and narrowing.distance <= PINCHED
     gathers = hotspot.stage >= 0 and not pinched and not lasted[guidance.forces]
-    queue = around.queue_of(hotspot.sample, hotspot.fullest_s)
+    queue = around.queue_of(hotspot.sample, hotspot.fullest_s, hotspot.xy)
     if queue is None and (hotspot.is_audience or gathers):
         kind, level = "audience", guidance.packed
         tests = [lasted[guidance.critical], lasted[guidance.front_rows], lasted[level]]

@@ -145,6 +145,18 @@ def test_those_who_turned_to_another_way_out_were_heading_for_that_one(tmp_path)
     assert [one["place"] for one in found["going_to"]] == ["east exit"]
 
 
+def test_a_queue_that_outlasts_the_run_is_known_by_its_thoughts(tmp_path):
+    queue = present(block(6, 3, 11, 9, 5.5), 60, 181, velocity=(-0.02, 0))
+    thought = {"time": 60, "person": np.arange(queue.shape[1]), "kind": "plan", "place": BAR}
+    (found,) = report(tmp_path, queue, rows=[("thoughts", thought)], temperament=0)["findings"]
+    assert found["title"] == "Dense queue for Bar"
+
+
+def test_a_density_that_no_real_crowd_reaches_comes_with_a_caution(tmp_path):
+    (caution,) = report(tmp_path, jam(14))["cautions"]
+    assert "out of its range" in caution
+
+
 def test_half_a_minute_counts_and_a_few_seconds_do_not(tmp_path):
     (found,) = report(tmp_path, jam(6, 13, 43), jam(6, 150, 158))["findings"]
     assert (found["severity"], found["also_at_s"]) == ("danger", [])

@@ -4,8 +4,6 @@ import contextlib
 import io
 import os
 from collections.abc import Iterator
-from functools import cache
-from typing import Any
 
 # Taichi reads these on import or on start-up.
 os.environ["TI_SKIP_VERSION_CHECK"] = "ON"  # or it reports to its vendor
@@ -16,12 +14,17 @@ os.environ.setdefault("VK_LOADER_DRIVERS_DISABLE", "*lvp*")  # software Vulkan i
 
 import taichi as ti
 
+from crowdsim.kernels.shortcuts import hasten_front_end, hasten_launches
+
 __all__ = ["DEVICES", "DeviceError", "on_cpu", "start", "ti"]
 
 GPUS = ("cuda", "metal", "vulkan")  # never `ti.gpu`: its OpenGL probe crashes without a display
 DEVICES = ("auto", "cpu", *GPUS)
 
 _running: str | None = None
+
+hasten_front_end(ti)
+hasten_launches(ti)
 
 
 class DeviceError(RuntimeError):
@@ -34,7 +37,6 @@ def start(device: str = "auto") -> str:
     if device not in DEVICES:
         raise DeviceError(f"there is no device {device!r}; choose from {', '.join(DEVICES)}")
     if _running is None:
-        _hasten_front_end()
         wanted = (*GPUS, "cpu") if device == "auto" else (device,)
         _running = next((name for name in wanted if _try_to_start(name)), None)
     if _running is None:
@@ -76,21 +78,6 @@ def _no_native_errors() -> Iterator[None]:
     finally:
         os.dup2(saved, 2)
         os.close(saved)
-
-
-def _hasten_front_end() -> None:
-    """Halve the pass over the kernels' source, which Taichi makes on every start, cache or not.
-
-    It lays out an error message for every expression in advance, and reads a function's source
-    again at every call.
-    """
-
-    def position(context: Any, node: Any) -> str:
-        line = node.lineno + context.lineno_offset
-        return f'File "{context.file}", line {line}:\n{context.src[node.lineno - 1]}\n'
-
-    ti.lang.ast.ASTTransformerContext.get_pos_info = position
-    ti.lang.kernel_impl.getsourcelines = cache(ti.lang.kernel_impl.getsourcelines)
 
 
 def _cores() -> int:

@@ -17,7 +17,7 @@ from crowdsim.mind.visitors import Visitors
 from crowdsim.state import Stateful, per_person
 
 KINDS = ("food", "bar", "water", "toilet")
-JOIN_WITHIN = 8.0  # of a queue's end [m]
+JOIN_WITHIN = 12.0  # of a queue's end [m]
 WHIM = 30.0  # how much liking one stall more than another is worth [s]
 MEAL = 480.0  # [s]
 SUNK = np.array([0, 0.15, 0.55, 0.9, 0.45])  # relevance, by the step of the plan

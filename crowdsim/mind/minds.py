@@ -30,7 +30,7 @@ from crowdsim.mind.visitors import Visitors
 from crowdsim.scene.events import Delay
 from crowdsim.state import Stateful, per_person
 
-BEAT = 5.0  # between two rounds of thinking, unless something is urgent [s]
+BEAT = 8.0  # between two rounds of thinking, unless something is urgent [s]
 RETHINK = 360.0  # the mean time after which someone thinks again unprompted [s]
 
 
@@ -161,6 +161,7 @@ class Minds(Stateful):
             self.think_at[self.plans.check(Visitors(self, due))] = 0
             self._decide(self._thinkers())
             self._turn_away(self.standing.find_spots(percepts))
+        if round(now) % 2 == 0:
             self.leaving.review(percepts)
         self.diary.write()
 

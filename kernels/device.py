@@ -12,7 +12,12 @@ os.environ["TI_ENABLE_PYBUF"] = "0"  # or it prints a line when stdout is redire
 os.environ.pop("TI_ARCH", None)  # it would override the device that was asked for
 os.environ.setdefault("VK_LOADER_DRIVERS_DISABLE", "*lvp*")  # software Vulkan is no GPU
 
-import taichi as ti
+try:
+    import taichi as ti
+except ImportError as error:
+    if "libX11" not in str(error):
+        raise
+    raise OSError("Taichi needs libX11, even with no display: apt-get install libx11-6") from None
 
 from crowdsim.kernels.shortcuts import hasten_front_end, hasten_launches
 

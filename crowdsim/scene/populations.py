@@ -46,12 +46,12 @@ BUILT_IN = {
     "festival": Population(),
     "laboratory": Population(
         like="laboratory",
-        speed=1.55,
-        speed_sd=0.17,
-        radius=0.155,
+        speed=1.54,
+        speed_sd=0.14,
+        radius=0.148,
         time_gap=0.8,
         room=0.205,
-        push=0.45,
+        push=0.42,
         exit_flow=2.4,
     ),
 }

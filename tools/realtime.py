@@ -12,9 +12,8 @@ import sys
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import closing
-from datetime import datetime
-from itertools import count
+from contextlib import closing, suppress
+from datetime import UTC, datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -85,7 +84,7 @@ class Walkers(threading.Thread):
 def commands(run: LiveRun) -> Iterator[tuple[str, str]]:
     """Each with a pattern for its answer. Closing a gate is the dearest: routes are solved anew."""
     [(gate,)] = run.query("SELECT min(name) FROM crowdsim_places WHERE kind = 'gate'")
-    for _ in count():
+    while True:
         sql = "SELECT max(id) FROM crowdsim_positions WHERE {} external"
         [(visitor,)], [(walker,)] = run.query(sql.format("NOT")), run.query(sql.format(""))
         yield f"follow {visitor} {walker}", "Sending"
@@ -98,13 +97,22 @@ def commands(run: LiveRun) -> Iterator[tuple[str, str]]:
 def measure(run: LiveRun, options: argparse.Namespace) -> bool:
     link = Link("127.0.0.1", int(run.expect(r"Listening .* port (\d+)")[1]))
     run.tell("status", "Running")
-    time.sleep(2)
-    crowd = np.array(run.query("SELECT x, y FROM crowdsim_positions"))
+    began, crowd = datetime.now(UTC).isoformat(), np.zeros((0, 2))
+    for _ in range(120):
+        time.sleep(0.5)
+        with suppress(psycopg.Error):  # the tables are not there yet
+            if any(taken > began for (taken,) in run.query("SELECT taken_at FROM crowdsim_frame")):
+                crowd = np.array(run.query("SELECT x, y FROM crowdsim_positions"))
+                break
+    if not len(crowd):
+        sys.exit("the run publishes nobody")
     walkers = Walkers(link, np.random.default_rng(1).choice(crowd, options.external))
     walkers.start()
     time.sleep(WARM_UP)
 
-    frames, delays, script = set(), {}, commands(run)  # type: ignore[var-annotated]
+    frames: set[tuple] = set()
+    delays: dict[str, list[float]] = {}
+    script = commands(run)
     for tick in range(round(options.seconds / 0.37)):  # out of step with the run's own rhythms
         time.sleep(0.37)
         frames |= set(
@@ -142,7 +150,7 @@ def main() -> int:
     parser.add_argument(
         "--from", dest="start", default="21:00", help="default: before the last act"
     )
-    parser.add_argument("--visitors", type=int, default=10_000)
+    parser.add_argument("--visitors", type=int, default=11_500, help="nine in ten are on site")
     parser.add_argument("--external", type=int, default=200)
     parser.add_argument("--seconds", type=float, default=60, help="to measure for")
     parser.add_argument("--device", default="cpu")

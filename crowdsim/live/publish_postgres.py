@@ -54,7 +54,7 @@ class Postgres:
         return text.strip().partition("\n")[0]
 
     def _connect(self) -> psycopg.Connection:
-        options = self._options | {"client_encoding": "utf8"}
+        options: dict = self._options | {"client_encoding": "utf8"}
         self._connection = connection = psycopg.connect(autocommit=True, **options)
         connection.execute("SET lock_timeout = '2s'")
         with connection.transaction():

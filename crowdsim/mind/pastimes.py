@@ -14,6 +14,7 @@ from crowdsim.mind.visitors import Visitors
 from crowdsim.state import Stateful, per_person
 
 EXPLORING = 0.1  # its constant relevance
+SITTING = 0.7  # on a lawn that looks full; others then sit wherever they can [people/m²]
 WALK_COST = 120.0  # the walk that makes a place e times less likely to be chosen [s]
 
 
@@ -44,11 +45,12 @@ def pastimes(setting: Setting) -> Iterator[Goal | Action | Sense]:
     shows = np.array(
         [p for p in places("attraction") if venue.scene.features[p].name not in stages]
     )
+    seats = places("rest", "ground") if len(places("rest")) else places()
     outings = [
         Outing("be entertained", "they are bored", _boredom, "an attraction", "watch", shows, 900)
         .easing(BOREDOM, -3),
         Outing("rest", "they are tired or hemmed in", _weariness, "a place to sit", "sit down",
-               places("rest"), 1200, rest=5400).easing(EXHAUSTION, -2),
+               seats, 1200, rest=5400, full_at=SITTING).easing(EXHAUSTION, -2),
         Outing("explore", "nothing else calls", EXPLORING, "somewhere to stroll", "look around",
                places("ground"), 480).easing(BOREDOM, 0.3),
         Outing("shelter", "it is raining", _wetness, "a tent", "wait for the rain to pass",
@@ -71,6 +73,7 @@ class Outing:
     places: NDArray
     seconds: float  # the mean stay
     rest: float = 0.0
+    full_at: float = np.inf  # the density from which nobody else sets off for a place
     need: int = BOREDOM
     factor: float = 1.0  # on that need's rate while they stay
 
@@ -116,6 +119,11 @@ class Outing:
         utility = setting.chance.gumbel("outing", leaders[:, None], self.places, round(who.time))
         utility += minds.log_popularity[self.places] - (walk + wait) / WALK_COST - 6 * dread
         utility[:, (setting.world.unsafe() | setting.world.shut)[self.places]] = -np.inf
+        if np.isfinite(self.full_at):
+            features = [setting.venue.scene.features[place] for place in self.places]
+            bound = np.array([np.count_nonzero(minds.standing.place == p) for p in self.places])
+            full = bound > self.full_at * np.array([feature.geometry.area for feature in features])
+            utility -= 20 * full + 4 * np.array([feature.kind == "ground" for feature in features])
         best = np.where(utility.max(axis=1) > -30, self.places[utility.argmax(axis=1)], -1)
         best = np.where(self._is_under_way(who, leaders), minds.standing.place[leaders], best)
         minds.outings.option[leaders] = best

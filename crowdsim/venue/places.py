@@ -6,6 +6,7 @@ import numpy as np
 import shapely
 from numpy.typing import NDArray
 from shapely import LineString
+from shapely.affinity import scale
 from shapely.geometry.base import BaseGeometry
 
 from crowdsim.scene import Feature
@@ -64,8 +65,10 @@ def find_place(
         room = ground
     if front.distance(room) > FARTHEST_OFF_GROUND:
         return Place(feature, front, shapely.Polygon(), facing, tent)
+    # The route must end round the corners, where the ground in front is in sight.
+    middle = front if facing is None else scale(front, 0.6, 0.6)
     # Less than a fence's margins beyond the nearest ground, so as not to reach across one.
-    approach = polygons_of(room.intersection(front.buffer(front.distance(room) * 1.01 + 0.1)))
+    approach = polygons_of(room.intersection(middle.buffer(middle.distance(room) * 1.01 + 0.1)))
     return Place(feature, front, approach, facing, tent)
 
 

@@ -22,7 +22,7 @@ from crowdsim.venue.venue import Venue
 DENSEST = 5.5  # that anyone chooses [people/m²]
 THINNEST = 1.0  # at the edge of an audience [people/m²]
 AT_EASE = 0.3  # on ground with no show [people/m²]
-SHELTERING = 3.0  # the most in a tent that has no show [people/m²]
+FULL = {"tent": 3.0, "rest": 1.5}  # to shelter in, and to sit on [people/m²]
 STROLL = 35.0  # of those with nowhere in particular to be [m]
 VIEW_COST = 0.33  # [people/m² per √m]
 OUTSIDE_COST = 2.5  # of standing outside the tent [people/m²]
@@ -59,10 +59,7 @@ def standing_room(venue: Venue, routes: Routes, index: int, people: int) -> Stan
         area = place.approach.intersection(venue.standable)
         if place.feature.kind in ("ground", "rest"):
             area = area.intersection(venue.arena)
-        densest = min(
-            SHELTERING if place.feature.kind == "tent" else DENSEST,
-            1.2 * wanted / max(area.area, 1),
-        )
+        densest = min(FULL.get(place.feature.kind, DENSEST), 1.2 * wanted / max(area.area, 1))
         points, levels = _shaken_lattice(area, densest)
         remoteness, at_ease = np.zeros(len(points)), 1 + int((levels * densest < AT_EASE).sum())
         cost = levels * densest

@@ -19,7 +19,6 @@ CASES = (
 ANGLE = 37  # [degrees]
 SHIFT = (1000.37, -250.61)  # [m]
 BOUND = 0.05
-INTERVAL = 0.5  # [s]
 
 
 def turned(points: NDArray) -> NDArray:
@@ -32,7 +31,8 @@ def shifted(points: NDArray) -> NDArray:
 
 
 def flows(experiment: Experiment, seeds: range) -> NDArray:
-    runs = (experiment.play(BUILT_IN["laboratory"], seed, INTERVAL)[0] for seed in seeds)
+    population = BUILT_IN["laboratory"]
+    runs = (experiment.play(population, seed, yardstick.INTERVAL)[0] for seed in seeds)
     return np.array([yardstick.measure(run, experiment.line, None)["flow"] for run in runs])
 
 

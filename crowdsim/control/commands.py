@@ -134,8 +134,10 @@ class Commands(Stateful):
                 pace.waited += time.perf_counter() - began
             try:
                 self._under_way = answer, work()
-            except InputError as error:
+            except Exception as error:
                 answer.set_exception(error)
+                if not isinstance(error, InputError):  # the state can no longer be trusted
+                    raise
         pace.restart()
 
     def restore(self, saved: dict[str, NDArray]) -> None:

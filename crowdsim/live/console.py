@@ -115,10 +115,10 @@ class Console:
     def _show(self, line: str, answer: Future[str]) -> None:
         try:
             self._say(answer.result())
-        except InputError as error:
-            print(f"error: {line!r:.60}: {error}", file=sys.stderr, flush=True)
         except CancelledError:
             print(f"The run ended before {line!r:.60}.", file=sys.stderr, flush=True)
+        except InputError as error:
+            print(f"error: {line!r:.60}: {error}", file=sys.stderr, flush=True)
 
     def _report(self, stops: NDArray, outcome: str) -> None:
         if outcome == "cancelled":

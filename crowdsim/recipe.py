@@ -12,6 +12,7 @@ from crowdsim.scene import Event, Scene
 from crowdsim.scene.events import Order
 from crowdsim.scene.roster import Roster
 from crowdsim.scene.tuning import Minds, Movement
+from crowdsim.venue.venue import Venue
 
 Data = dict[str, Any]
 
@@ -64,7 +65,7 @@ def understood(events: list[Data]) -> tuple[Event, ...]:
     return tuple(replace(Event(**event), order=Order(**event["order"])) for event in events)
 
 
-def fingerprint(scene: Scene, roster: Roster, enrolled: int) -> dict[str, str]:
+def fingerprint(scene: Scene, venue: Venue, roster: Roster, enrolled: int) -> dict[str, str]:
     """A digest per part of a scene, under the name by which a message calls that part."""
     settings = scene.settings.model_dump(mode="json", exclude_defaults=True)
     columns = roster.leader, roster.crowd, roster.gate, roster.arrival, roster.speed, roster.radius
@@ -74,6 +75,7 @@ def fingerprint(scene: Scene, roster: Roster, enrolled: int) -> dict[str, str]:
             (f.kind, f.name, f.geometry.wkb_hex, f.properties.model_dump(exclude_defaults=True))
             for f in scene.features
         ],
+        "mesh": hashlib.sha256(venue.mesh.triangles.astype("<i8").tobytes()).hexdigest(),
         "line-up": [
             (s.place, s.act, s.start_s, s.end_s, s.genre, s.popularity) for s in scene.sets
         ],

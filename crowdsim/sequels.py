@@ -29,8 +29,14 @@ def resumed(scene: Scene, path: str | Path, *, device: str = "auto") -> Simulati
         simulation, log = _rebuilt(scene, old, device), _log(old)
         header = old.header
         simulation.ends_at = header.last_step * header.step_s
-        step = round(old.window()[1] / header.step_s)
+        step = round(old.times[-1] / header.step_s) if len(old) else header.first_step
         checkpoint = _latest(old, step)
+        if len(old) == 0:
+            if checkpoint is None and simulation.recipe.commands_before:
+                raise InputError(f"{path} was cut off before its first frame: start it again")
+            _wind(simulation, old, checkpoint, [], step)
+            simulation.kept = Kept(path, header, {})
+            return simulation
         start = header.first_step if checkpoint is None else int(checkpoint.state["step"])
         _wind(simulation, old, checkpoint, log[: simulation.recipe.commands_before], start)
         simulation.journal.restore({"words": old.words[:-1].astype(str)})
@@ -121,9 +127,15 @@ def _rebuilt(
     if any(event.target and event.target not in known for event in first.events):
         first = replace(first, events=())  # the plan differs, which is said below
     simulation = Simulation(first, device=device)
-    inputs = fingerprint(scene, simulation.roster, simulation.enrolled)
+    inputs = fingerprint(scene, simulation.venue, simulation.roster, simulation.enrolled)
     changed = [part for part, was in recipe.inputs.items() if inputs.get(part, was) != was]
     if changed := [part for part in changed if part not in may_differ]:
+        if changed == ["mesh"]:
+            raise InputError(
+                f"{old.path} cannot be taken up: the libraries installed here divide the ground "
+                f"into other triangles. It was made with crowdsim {old.versions['crowdsim']}"
+            )
+        changed = [part for part in changed if part != "mesh"]
         hint = "; to change them, use --branch" * set(changed).issubset({"events", "settings"})
         raise InputError(
             f"{scene.path} is not the scene that {old.path} was made from: "

@@ -210,11 +210,13 @@ class Simulation(Stateful, Verbs):
             )
         require_disk(path, self.scene, self.roster, self.time, last_step * self._dt)
         self.crowd.compile()
+        if self.stepwise:
+            self.crowd.compile_reactions()
         if kept:
             header = replace(kept.header, last_step=last_step, device=self.device)
         else:
             recipe, steps = self.recipe, (self.step, last_step)
-            recipe.inputs = fingerprint(self.written_as, self.roster, self.enrolled)
+            recipe.inputs = fingerprint(self.written_as, self.venue, self.roster, self.enrolled)
             recipe.commands_before = len(self.commands.steps)
             header = header_of(self.written_as, self.venue, self.device, steps, recipe.as_data())
         self._take, self.kept, rows = Take(self, header), None, kept.rows if kept else {}

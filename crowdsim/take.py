@@ -83,7 +83,8 @@ class Take:
         progress(simulation)
         while not self._is_last():
             simulation.commands.wait_for_turn()
-            simulation.attend()
+            if pace.back_to is None:
+                simulation.attend()
             if pace.back_to is not None:
                 return False
             simulation.proceed(self._next_stop())

@@ -157,6 +157,14 @@ class Crowd:
         orders, aims = np.zeros((1, 3), np.int32), np.zeros((1, 3), np.float32)
         transfer.put_intents(*self._spare, orders, aims, 0)
 
+    def compile_reactions(self) -> None:
+        """Compile what an event needs too, so that the first one in a live run is not late."""
+        slots, self._slots, point = self._slots, 0, self._terrain.origin[None]
+        self.react(point, np.zeros((1, 2)), np.ones((1, 2)), 0)
+        self.witnesses(point, np.ones(1), 1.0)
+        self.wake(0)
+        self._slots = slots
+
     def _launch(self, threads: int, slots: int, first_step: int, steps: int) -> None:
         cells = _cells_for(slots)
         width, height = self._terrain.extent + 4

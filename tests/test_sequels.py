@@ -4,6 +4,7 @@ import shutil
 
 import numpy as np
 import pytest
+import stored_checkpoint
 from festival_day import EVENTS, busy_day
 from kill_and_resume import differences
 from sketch import Sketch
@@ -19,7 +20,7 @@ from crowdsim import (
     resumed,
 )
 from crowdsim.checkpoints import Shelf
-from crowdsim.recording import command_log
+from crowdsim.recording import Recorder, command_log
 
 END = 165
 COMMANDS = {
@@ -102,6 +103,15 @@ def test_a_run_that_cannot_be_repeated_goes_on_from_its_checkpoint(day, tmp_path
     shutil.rmtree(Shelf(path).folder)
     with pytest.raises(InputError, match="gives other positions"):
         resumed(day[1], path)
+
+
+def test_a_run_killed_before_its_first_frame_begins_where_it_did(day, tmp_path):
+    whole, path = tmp_path / "whole.h5", tmp_path / "run.h5"
+    Simulation(day[1], start="45s").run(whole, until=55)
+    with Recording(whole) as run:
+        Recorder(path, run.header).close(complete=False)
+    assert resumed(day[1], path).run(path)
+    assert differences(path, whole) == []
 
 
 def test_an_array_that_an_older_checkpoint_lacks_gets_its_default(day, stopped, tmp_path):
@@ -214,3 +224,20 @@ def test_a_newer_format_is_refused(tmp_path, monkeypatch):
         Shelf(tmp_path / "run.h5").put(1, checkpoints.Checkpoint({}, {}, "r"))
     with pytest.raises(InputError, match="upgrade crowdsim"):
         next(Shelf(tmp_path / "run.h5").back_from(1, "r"))
+
+
+@pytest.mark.parametrize(
+    "stored", [None, *sorted(stored_checkpoint.STORED.glob("format-*"))], ids=lambda p: p and p.name
+)
+def test_a_checkpoint_of_this_or_an_earlier_release_resumes(stored, tmp_path):
+    folder = tmp_path / "day"
+    if stored:
+        shutil.copytree(stored, folder)
+    else:
+        stored_checkpoint.make(folder)
+    assert checkpoints.read(Shelf(folder / "run.h5").files()[200]).state["step"] == 200
+
+    assert resumed(load_scene(folder), folder / "run.h5").run(folder / "run.h5", until=70)
+    with Recording(folder / "run.h5") as run:
+        assert run.times.tolist() == list(range(71))
+        assert run.table("orders")[["given", "outcome"]].tolist() == [(18, "arrived")]

@@ -6,12 +6,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from crowdsim.recording import Recording
+from crowdsim.recording import Recording, command_log
 from crowdsim.recording.selection import DISORDER_S, SLACK_S, clock_of
 from crowdsim.recording.tables import TABLES
 
 Columns = dict[str, np.ndarray]
-_NOBODY = ("person", "group")  # columns in which -1 means nobody
+_NOBODY = ("person", "group", "target")  # columns in which -1 means nobody
 _VISITORS = ("id", "temperament", "arrived", "left")  # come first
 
 
@@ -29,6 +29,10 @@ def readable_table(
     def readable(columns: Columns) -> pa.Table:
         return pa.table({name: _cells(name, v, texts.get(name)) for name, v in columns.items()})
 
+    if table == "commands":
+        given = [c for c in command_log.read(recording) if start_s <= c[0] <= end_s]
+        whole = {"time": [time for time, _ in given], "text": _as_text([text for _, text in given])}
+        return list(whole), iter([pa.table(whole)])
     if table == "visitors":
         columns = visits(recording)
         outside = (columns["arrived"] > end_s + SLACK_S) | (columns["left"] < start_s - SLACK_S)

@@ -51,9 +51,9 @@ def run(
     from crowdsim.simulation import Simulation
 
     _check(output, start, overwrite, resume, branch, replay)
-    goes_on = resume and _has_frames(output)
+    goes_on = resume and _can_go_on(output, needs_frames=branch is not None)
     if resume and not goes_on:
-        typer.echo(f"{output} has no frames to go on from, so the run starts afresh.")
+        typer.echo(f"{output} holds nothing to go on from, so the run starts afresh.")
     earlier = output if goes_on else branch or replay
     chosen = _inherit(
         earlier, {"visitors": visitors, "seed": seed, "sets": sets or []}, goes_on or not branch
@@ -117,13 +117,13 @@ def _check(
         raise InputError(f"{output}: there is no folder {output.parent}")
 
 
-def _has_frames(path: Path) -> bool:
+def _can_go_on(path: Path, needs_frames: bool) -> bool:
     from crowdsim.recording import Recording
 
     if not path.exists() or path.stat().st_size == 0:
         return False
     with Recording(path) as recording:
-        return len(recording) > 0
+        return len(recording) > 0 or not needs_frames
 
 
 def _is_complete(path: Path) -> bool:

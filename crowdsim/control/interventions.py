@@ -154,8 +154,9 @@ class Interventions:
         where = grammar.name(grammar.without(rest, "to"))
         if not where or command.options:
             raise command.misuse()
-        self._go(ids, self._destination(where, len(ids)), may_leave=True)
-        return f"Sending {_who(ids)} to {where}"
+        self._go(ids, destination := self._destination(where, len(ids)), may_leave=True)
+        leave = not destination.keys().isdisjoint(self._venue.of_kind("gate", "exit"))
+        return f"Sending {_who(ids)} {'out by' if leave else 'to'} {where}"
 
     def visit(self, command: Command) -> str:
         ids, rest = self._people(command)

@@ -121,7 +121,8 @@ class Console:
             print(f"error: {line!r:.60}: {error}", file=sys.stderr, flush=True)
 
     def _report(self, stops: NDArray, outcome: str) -> None:
-        if outcome == "cancelled":
+        is_told_already = self._commands.script and self._commands.pace.ahead_to  # a jump back
+        if outcome == "cancelled" or is_told_already:
             return
         stops = stops[(stops["kind"] != orders.FOLLOW) | ~np.isnan(stops["began"])]
         for stop in stops[:MOST_REPORTS]:

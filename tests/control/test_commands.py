@@ -127,6 +127,7 @@ def test_another_thread_steers_a_run_and_a_long_command_is_recorded_whole(scene,
 
     def steer():
         begun.wait()
+        simulation.jump("6s")
         simulation.jump("3.2s")
         simulation.remove(np.arange(0, 110, 2))
         simulation.go(np.arange(1, 260, 2), "Bar")
@@ -139,8 +140,8 @@ def test_another_thread_steers_a_run_and_a_long_command_is_recorded_whole(scene,
     with Recording(tmp_path / "run.h5") as run:
         times, texts = zip(*command_log.read(run), strict=True)
         assert (run.times[-1], run.totals.left) == (4, 55)
-    assert times == (0, 0, 3.2, 3.2, 3.2)
-    assert texts[3] == f'go visitor {",".join(map(str, range(1, 260, 2)))} to "Bar"'
+    assert times == (0, 0, 3.2, 3.2, 3.2, 3.2)
+    assert texts[4] == f'go visitor {",".join(map(str, range(1, 260, 2)))} to "Bar"'
 
 
 def test_the_pace_keeps_to_the_clock_and_makes_up_for_a_hitch_only(monkeypatch):

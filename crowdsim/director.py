@@ -9,6 +9,7 @@ from crowdsim.bodies import Bodies
 from crowdsim.festival.hazards import ALARM_LASTS, ALARM_RADIUS
 from crowdsim.festival.world import World
 from crowdsim.mind import reactions
+from crowdsim.mind.interruptions import notice_change
 from crowdsim.mind.minds import Minds
 from crowdsim.scene import Event
 
@@ -50,7 +51,7 @@ class Director:
         self._verbs[event.do](event, place, now)
         if event.do in ("open", "close"):
             self._bodies.crowd.wake(step)
-        self._minds.notice_change()
+        notice_change(self._minds)
         self._minds.diary.write()  # or a snapshot before the next tick would miss its entries
         self._minds.percepts = self._bodies.percepts(now)  # some have new intents
 

@@ -22,6 +22,7 @@ from crowdsim.festival.resources import require_disk, require_memory
 from crowdsim.festival.world import World
 from crowdsim.journal import Journal
 from crowdsim.kernels import device as devices
+from crowdsim.mind.interruptions import resume
 from crowdsim.mind.minds import Minds
 from crowdsim.mind.orders import Orders
 from crowdsim.mind.seam import Intents
@@ -267,7 +268,7 @@ class Simulation(Stateful, Verbs):
         if not self.is_at_tick:
             bodies.move(self.step, stop - self.step, hazards)
         else:
-            minds.resume(released := bodies.released(hazards))
+            resume(minds, released := bodies.released(hazards))
             self.orders.resume(released)
             self.orders.carry_out()
             bodies.send_intents(self.step, hazards)  # those of the tick before

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from crowdsim.mind.errands import FOREVER
+from crowdsim.mind.interruptions import interrupt
 from crowdsim.mind.minds import Minds
 from crowdsim.mind.repertoire import Action, Goal
 from crowdsim.mind.seam import Intents, Stance
@@ -178,7 +179,7 @@ class Orders(Stateful):
         self.bound[ids] = False
         ids = ids[self._minds.percepts.on_site[ids]]
         _copy(self.put_by, self._intents, ids)
-        self._minds.interrupt(ids[self._minds.has_mind[ids]], alone=True)
+        interrupt(self._minds, ids[self._minds.has_mind[ids]], alone=True)
 
     def _end(self, which: NDArray, outcome: str) -> None:
         if not which.any():

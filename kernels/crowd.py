@@ -50,7 +50,7 @@ class Crowd:
         self._terrain, self._dt = terrain, dt
         self.threads: int | None = None  # overrides the choice among the modes of `step.advance`
         self._weights = at.Weights(**weights)
-        self._awake = 0
+        self._awake = self._slots = 0
         self.restore(
             {
                 "motion": np.zeros((0, at.MOTION_COLUMNS), np.float32),

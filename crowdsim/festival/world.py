@@ -44,8 +44,8 @@ class World(Stateful):
         distance = np.linalg.norm(self._centres[:, None] - alarms["position"], axis=-1)
         return self.cleared | ((distance < alarms["radius"]).any(axis=1) & ~self._is_ground)
 
-    def alarms_cover(self, points: NDArray) -> NDArray[np.bool_]:
-        return self.hazards.threatens(points, moving=False)
+    def threatens(self, points: NDArray, moving: bool = True) -> NDArray[np.bool_]:
+        return self.hazards.threatens(points, moving)
 
     def keeps_out(self, points: NDArray) -> NDArray[np.bool_]:
         """Which points nobody would choose to stand on."""

@@ -44,12 +44,10 @@ def resume(minds: "Minds", ids: NDArray) -> None:
     """A reflex has let these go. They carry on, unless their goal now lies in harm's way."""
     if len(ids) == 0:
         return
-    blocked = (minds.intents.stance[ids] == Stance.WALK) & minds.setting.world.keeps_out(
-        minds.intents.point[ids]
-    )
+    world, points = minds.setting.world, minds.intents.point[ids]
+    blocked = (minds.intents.stance[ids] == Stance.WALK) & world.threatens(points)
     minds.intents.pending[ids[~blocked]] = True
-    for_good = blocked & minds.setting.world.alarms_cover(minds.intents.point[ids])
-    interrupt(minds, ids[for_good])
+    interrupt(minds, ids[blocked & world.threatens(points, moving=False)])
 
 
 def turn_away(minds: "Minds", leaders: NDArray) -> None:

@@ -130,3 +130,19 @@ def test_a_walker_stops_for_a_vehicle_and_then_goes_on(anywhere):
     assert standing[20:].sum() > 15
     assert track[20:-1][standing[20:], 1].max() < 12.5
     assert run.all_left
+
+
+def test_a_walker_goes_on_after_a_vehicle_although_their_spot_was_evacuated(sketch):
+    sketch.add("ground", box(0, 0, 60, 30)).add("line", [(0, 15), (60, 15)], "road")
+    sketch.add("zone", box(26, 22, 34, 28), "lawn").add("exit", (60, 3), "out")
+    run = sketch.run(
+        "1s",
+        crowd=[{"positions": [[30, 3]], "go_to": "lawn", "speed": 1.0}],
+        event=[
+            {"at": "1s", "do": "vehicle", "target": "road", "speed": 3},
+            {"at": "6s", "do": "evacuate", "target": "lawn"},
+        ],
+        duration="45s",
+    )
+
+    assert run.track(0)[-1, 1] > 20

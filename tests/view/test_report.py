@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from playwright.sync_api import sync_playwright
 from recordings import BAR, small_site, write_recording
-from reports import block, output_of, present
+from reports import block, figures_of, output_of, present
 
 from crowdsim.recording import Billing, InputError
 
@@ -106,3 +106,15 @@ def test_it_fits_a_phone_and_prints_without_controls(folder, page):
 def test_a_recording_is_never_overwritten_by_its_report(folder):
     with pytest.raises(InputError, match="not overwritten"):
         output_of("report", folder / "a.h5", "-o", folder / "a.h5")
+
+
+def test_a_responders_time_answers_the_question_on_medics(tmp_path):
+    trip = {"time": 95.0, "person": 0, "order": "go", "outcome": "arrived", "responder": 1}
+    trip |= {"place": BAR, "given": 20.0, "began": 20.0, "metres": 40.0}
+    tracks = present(np.array([[5.0, 5.0]]), 0, 180)
+    path = write_recording(tmp_path / "run.h5", tracks, rows=[("orders", trip)])
+
+    medics = figures_of(path)["questions"][10]
+
+    assert medics["status"] == "answered"
+    assert "responder took 1 min 15 s" in medics["answer"]

@@ -199,7 +199,7 @@ def access(run: Evidence) -> Answer:
         if taken is None:
             verdict = f"Wheelchair users still on site at the end: {wheelchairs['remaining']:,}."
         late = taken is None or (not main["zone"] and taken > run.scan.guidance.escape_min * 60)
-        answer.conclude(f"{verdict} Medics need a live run.", attention=late)
+        answer.conclude(verdict, attention=late)
         answer.say("The model's ground is level and firm, with no steps, slopes or mud.")
     else:
         answer.verdict = f"This run has no {'wheelchair users' if main else 'evacuation'}."
@@ -213,11 +213,36 @@ def access(run: Evidence) -> Answer:
             ["Mobility", "People", "50%", "95%", "100%", "Still on site"],
             [[kind.capitalize(), *_clearing_cells(one)] for kind, one in classes.items()],
         )
-    answer.command(
-        "To time a responder through the crowd, send one from the console of a live run:",
-        f"crowdsim run SCENE --live --from {run.fullest()} -o live.h5",
-    )
+    _add_responders(answer, run)
     return answer
+
+
+def _add_responders(answer: Answer, run: Evidence) -> None:
+    recording = run.scan.recording
+    trips = recording.table("orders", responder=1, outcome="arrived")
+    if len(trips) == 0:
+        answer.command(
+            "To time a responder through the crowd, type `responder from WHERE to WHERE` in:",
+            f"crowdsim run SCENE --live --from {run.fullest()} -o live.h5",
+        )
+        return
+    taken, label = trips["time"] - trips["began"], recording.header.clock.label
+    verdict = f"{answer.verdict} The slowest responder took {duration(taken.max())}."
+    answer.conclude(verdict, attention=answer.status == "attention")
+    names = [*recording.header.site.place_names(), "a point"]
+    answer.table(
+        ["Responder sent to", "At", "Distance, m", "Time taken"],
+        [
+            [
+                names[trip["place"]],
+                label(trip["began"]),
+                f"{trip['metres']:.0f}",
+                duration(time),
+            ]
+            for trip, time in zip(trips, taken, strict=True)
+        ],
+        words=2,
+    )
 
 
 def _clearing_cells(one: dict[str, Any]) -> list[str]:

@@ -57,7 +57,7 @@ def measure(path: Path, threshold: float) -> Measures:
             "person_minutes": scan.person_minutes,
             "peak_density": round(float(peak.values.max()), 3),
             **dict(_headlines(summary)),
-            **_waits("entry", summary["entry"], "entered"),
+            **_waits("entry", summary["entry"], "served"),
             **_waits("queues", summary["queues"], "served", "gave_up", "balked"),
             "enjoyment": _enjoyment(recording),
             "sales": sum(stall["served"] for stall in traders),

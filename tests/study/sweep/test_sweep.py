@@ -201,3 +201,18 @@ def test_a_report_that_is_not_ours_is_left_alone(hall, tmp_path):
     with pytest.raises(InputError, match="not from a sweep"):
         command(hall, "-o", tmp_path)
     assert (tmp_path / "report.html").read_text() == "mine"
+
+
+def test_enjoyment_sales_and_waits_of_a_small_festival(sketch, tmp_path):
+    sketch.add("ground", box(0, 0, 25, 20)).add("gate", (0, 10), "gate", servers=4)
+    sketch.add("stage", (24, 10), "stage").add("bar", (10, 19), "bar", service_time=5)
+    lineup = [("stage", "act", "14:00", "14:04", "folk", 1)]
+    options = combinations(sketch.write(lineup, visitors=40, minds={"needs": {"thirst": "5min"}}))
+    [run] = run_sweep(options, tmp_path / "out", 1, workers=1).runs
+    figures = run.measures.figures
+    with Recording(run.recording) as recording:
+        served = recording.table("queues")["outcome"] == "served"
+
+    assert 0 < figures["sales"] == served.sum() - figures["entered"]
+    assert 10 < figures["enjoyment"] < 40 * 4
+    assert figures["entry.mean_wait_s"] > 0

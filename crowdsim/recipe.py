@@ -68,7 +68,7 @@ def understood(events: list[Data]) -> tuple[Event, ...]:
 def fingerprint(scene: Scene, venue: Venue, roster: Roster, enrolled: int) -> dict[str, str]:
     """A digest per part of a scene, under the name by which a message calls that part."""
     settings = scene.settings.model_dump(mode="json", exclude_defaults=True)
-    columns = roster.leader, roster.crowd, roster.gate, roster.arrival, roster.speed, roster.radius
+    columns = roster.leader, roster.crowd, roster.arrival, roster.speed, roster.radius
     people = hashlib.sha256(b"".join(np.round(c[:enrolled], 6).tobytes() for c in columns))
     parts = {
         "plan": [

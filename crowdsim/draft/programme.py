@@ -25,7 +25,7 @@ def settle_hours(sheet: Sheet, scene_path: Path) -> list[Performance]:
     """The timetable's performances, with whatever keys it takes to give them dates."""
     if "timetable" not in sheet.keys:
         sheet.guess("duration", "3h", "there is no timetable.")
-        sheet.missing.append("A timetable: without sets, nothing draws a crowd.")
+        sheet.missing.append("A timetable: without sets, people only stroll between places.")
         return []
     remarks = Remarks()
     try:

@@ -64,12 +64,13 @@ class Gates(Stateful):
     STATE = ("admitted", "credit")
 
     def __init__(self, venue: Venue, roster: Roster, queues: Queues, journal: Journal) -> None:
-        self._queues, self._journal = queues, journal
+        self._roster, self._queues, self._journal = roster, queues, journal
         self._most_on_site = venue.scene.settings.arrivals.most_on_site or np.inf
         self.places = np.unique(roster.gate[roster.gate >= 0])
         gates = self.places.tolist()
-        self._lines = [np.flatnonzero(roster.gate == gate) for gate in gates]
-        self._arrivals = [roster.arrival[line] for line in self._lines]
+        self._line_up()
+        shapes = np.array([venue.scene.features[gate].geometry for gate in gates], object)
+        self._apart = shapely.distance(shapes[:, None], shapes)
         self._spots = [entry_spots(venue, gate) for gate in gates]
         self._triangles = [venue.mesh.locate(spots) for spots in self._spots]
         self._rates = [entry_rate(venue, gate) for gate in gates]
@@ -78,6 +79,10 @@ class Gates(Stateful):
         ]
         self.admitted = np.zeros(len(gates), np.int64)
         self.credit = np.zeros(len(gates))
+
+    def restore(self, saved: dict[str, NDArray]) -> None:
+        super().restore(saved)
+        self._line_up()
 
     def waiting_off_plan(self, now: float) -> NDArray[np.int64]:
         """Per gate in `places`."""
@@ -97,6 +102,7 @@ class Gates(Stateful):
         step in. `left` is the number who have left, less those who came by no gate.
         """
         entries = []
+        self._divert(now + span, shut[self.places])
         for k in np.roll(
             np.arange(len(self._lines)), int(now)
         ).tolist():  # in turns, at a full site
@@ -119,6 +125,24 @@ class Gates(Stateful):
                 entries.append(entry)
                 self.admitted[k] += len(entry.ids)
         return entries
+
+    def _line_up(self) -> None:
+        self._lines = [np.flatnonzero(self._roster.gate == gate) for gate in self.places]
+        self._arrivals = [self._roster.arrival[line] for line in self._lines]
+
+    def _divert(self, until: float, shut: NDArray) -> None:
+        """Send the groups that come to a closed gate on to the nearest open one."""
+        if shut.all():
+            return
+        for k in np.flatnonzero(shut):
+            other = np.where(shut, np.inf, self._apart[k]).argmin()
+            ids = self._lines[k][self.admitted[k] : np.searchsorted(self._arrivals[k], until)]
+            # Lines stay in order of arrival, and a group that is partly in is not split.
+            inside = (self._lines[j][: self.admitted[j]][-1:] for j in (k, other))
+            ids = ids[self._roster.leader[ids] > max(last.max(initial=-1) for last in inside)]
+            if len(ids):
+                self._roster.change_gate(ids, self.places[other])
+                self._line_up()
 
     def _in(self, k: int, due: int, now: float, span: float) -> Entry:
         count = max(min(due, int(self.credit[k])), 0)

@@ -54,6 +54,7 @@ def _problems_of_plan(venue: Venue) -> Iterator[Problem]:
     yield from _stages_without_place(venue)
     yield from _places_out_of_reach(venue)
     yield from _entry(venue)
+    yield from _nowhere_to_evacuate_to(venue)
     yield from _narrow_gaps(venue)
     yield from _tight_for_wheelchairs(venue)
 
@@ -124,6 +125,12 @@ def _entry(venue: Venue) -> Iterator[Problem]:
     most = sum(entry_rate(venue, gate) for gate in gates) * scene.clock.duration_s
     if most < visitors:
         yield Problem(f"the gates can admit only {most:,.0f} of the {visitors:,} visitors in time")
+
+
+def _nowhere_to_evacuate_to(venue: Venue) -> Iterator[Problem]:
+    evacuates = any(event.do == "evacuate" for event in venue.scene.events)
+    if evacuates and not venue.of_kind("gate", "exit"):
+        yield Problem("an event orders an evacuation, but the plan has no gate or exit", True)
 
 
 def _narrow_gaps(venue: Venue) -> Iterator[Problem]:

@@ -42,9 +42,8 @@ def pastimes(setting: Setting) -> Iterator[Goal | Action | Sense]:
         return np.array([p for p in venue.of_kind(*kinds) if venue.can_be_reached(p)], int)
 
     stages = {one.place for one in venue.scene.sets}
-    shows = np.array(
-        [p for p in places("attraction") if venue.scene.features[p].name not in stages]
-    )
+    sights = places("attraction") if stages else places("attraction", "stage")
+    shows = np.array([p for p in sights if venue.scene.features[p].name not in stages])
     seats = places("rest", "ground") if len(places("rest")) else places()
     outings = [
         Outing("be entertained", "they are bored", _boredom, "an attraction", "watch", shows, 900)

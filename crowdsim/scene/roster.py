@@ -44,6 +44,10 @@ class Roster:
         group = np.repeat(np.arange(len(leaders)), sizes)
         return leaders[group] + np.arange(len(group)) - (np.cumsum(sizes) - sizes)[group], group
 
+    def change_gate(self, ids: NDArray, gate: int) -> None:
+        gates = vars(self)["gate"] = self.gate.copy()  # snapshots share the old array
+        gates[ids] = gate
+
     def extend(self, more: "Roster") -> None:
         """Add rows in place, since every part of a simulation holds this one roster."""
         theirs = more.snapshot()

@@ -72,7 +72,7 @@ def lay_ground(scene: Scene) -> Ground:
                 # The leaf must fill the hole exactly, and also any gap that was drawn there.
                 leaf = taken_out if taken_out.length > opening.leaf.length - 0.2 else opening.leaf
                 openings[index] = replace(opening, leaf=leaf)
-            elif kind == "door":
+            else:
                 obstacles = cut_obstacles(obstacles, opening)
 
     walkable = polygons_of(field.difference(obstacles).union(paths)).simplify(1e-3)

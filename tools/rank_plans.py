@@ -10,10 +10,10 @@ from scipy.stats import spearmanr
 
 from crowdsim import load_scene
 from crowdsim.analysis.density import THRESHOLD
-from crowdsim.study.advise.advice import FRESH
 from crowdsim.study.advise.changes import AS_IT_IS, Plan
 from crowdsim.study.advise.coarse import CoarseModel
 from crowdsim.study.advise.conditions import ORDINARY
+from crowdsim.study.advise.confirmation import FRESH
 from crowdsim.study.advise.writing import write_plan
 from crowdsim.study.sweep import Option, run_sweep
 from crowdsim.study.sweep.worker import start_device

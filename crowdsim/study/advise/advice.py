@@ -18,8 +18,9 @@ from crowdsim.search import METHODS
 from crowdsim.study.advise.changes import AS_IT_IS, Plan
 from crowdsim.study.advise.coarse import CoarseModel
 from crowdsim.study.advise.conditions import ORDINARY, Condition, each_exit_blocked, mishaps
+from crowdsim.study.advise.confirmation import Candidate, Confirmation
 from crowdsim.study.advise.strategies import BUDGET, Planner
-from crowdsim.study.advise.verdicts import CROWDING, INTERESTS, Judge, Trial, option_name
+from crowdsim.study.advise.verdicts import CROWDING, Trial, option_name
 from crowdsim.study.advise.writing import write_plan
 from crowdsim.study.sweep import Option, Results, run_sweep
 from crowdsim.study.sweep.intervals import LEAST_SEEDS
@@ -29,7 +30,6 @@ from crowdsim.venue.venue import Venue
 
 RUNS, SUMMARY, PAGE = "runs", "advice.json", "report.html"
 TOLERABLE = 0.03  # person-minutes for each person, unless the scene says otherwise
-FRESH = 1000  # from the scene's seed, which the search uses, to the first of the full runs
 MOST_PLANS = 9
 EXITS_TRIED = 2  # of those whose loss the coarse model finds worst, for each plan
 
@@ -43,10 +43,10 @@ class Advice:
     conditions: list[Condition]
     results: Results
     baseline: Trial
+    cautions: list[str]
     trials: list[Trial] = field(default_factory=list)  # the best first
     looked_at: int = 0  # plans, in the coarse model
     jam: str = ""  # where it finds the trouble
-    cautions: list[str] = field(default_factory=list)
 
     @property
     def is_sound(self) -> bool:
@@ -92,98 +92,96 @@ def advise(
     _check(plans, seeds, budget, threshold)
     given = load_scene(scene, overrides=overrides)
     earlier = _earlier_advice(folder, given, overwrite)
-    counts, visitors = head_counts(given)
-    if sum(counts) + visitors == 0:
-        raise InputError(f"{given.path}: the scene has no people")
-    start_device(device)
-    venue = Venue(given)
-    refuse_spoilt(venue)
+    venue = _runnable(given, device)
     model, cautions = CoarseModel(venue, threshold), []
     if (tolerable := given.settings.advise.tolerable) is None:
         tolerable = TOLERABLE * model.people
-    conditions = {"worst": each_exit_blocked, "chance": mishaps}.get(goal, _ordinary)(given)
-    if goal == "worst" and len(conditions) < 2:
-        conditions = [ORDINARY]
-        cautions.append(
-            "The site has no second gate or exit. Blocking the only one would trap everybody, "
-            "whatever the plan, so the plans are judged with it open. Add an exit."
-        )
-    planner = Planner(model, method, budget, tolerable)
+    conditions = _conditions(given, goal, cautions)
 
-    def worst_for(plan: Plan) -> list[Condition]:
-        ranked = sorted(conditions, key=lambda one: -model.outlook(plan, one).crowding)
-        return ranked[:EXITS_TRIED]
-
-    tried = worst_for(AS_IT_IS) if goal == "worst" else conditions
-    designs, fresh = {AS_PLANNED: given}, [given.settings.seed + FRESH + k for k in range(seeds)]
-
-    def judged(count: int) -> tuple[Results, Judge]:
-        options = [
-            Option(option_name(name, one, tried), one.applied_to(design))
-            for name, design in designs.items()
-            for one in tried
-        ]
-        results = run_sweep(
-            options, folder / RUNS, [seed % 2**32 for seed in fresh], device=device,
-            threshold=threshold, workers=workers, scheduler=scheduler, say=say,
+    def sweep(options: list[Option], fresh: list[int]) -> Results:
+        return run_sweep(
+            options, folder / RUNS, fresh, device=device, threshold=threshold, workers=workers,
+            scheduler=scheduler, say=say,
         )  # fmt: skip
-        aims = list(INTERESTS) if balance else [CROWDING]
-        return results, Judge(results, tried, goal == "worst", aims, count)
+
+    def faced(plan: Plan, count: int) -> list[Condition]:
+        if goal != "worst":
+            return conditions
+        return sorted(conditions, key=lambda one: -model.outlook(plan, one).crowding)[:count]
 
     say("Running the scene as it is.")
-    results, judge = judged(1)
-    advice = Advice(given, goal, method, tolerable, tried, results, judge.trial(AS_PLANNED, []))
-    advice.cautions, named = cautions, {}
+    runs = Confirmation(given, faced(AS_IT_IS, EXITS_TRIED), goal, seeds, sweep)
+    advice = Advice(
+        given, goal, method, tolerable, runs.conditions, runs.results, runs.baseline, cautions
+    )
+    plan_of, candidates = {}, []
     if balance or not advice.is_sound:
         if not advice.is_sound:
-            seen = advice.baseline.crowding_by_condition
-            model.learn({one: seen[one.name].mean for one in tried})
-        model.offer_gaps(tried)
+            seen = runs.baseline.crowding_by_condition
+            model.learn({one: seen[one.name].mean for one in runs.conditions})
+            model.offer_gaps(runs.conditions)
+            advice.jam = _jam(model, venue, runs.conditions)
         say(f"Searching among {len(model.changes.each)} changes.")
-        found = _search(planner, goal, conditions, plans)
+        planner = Planner(model, method, budget, tolerable)
+        for plan in _search(planner, goal, conditions, plans):
+            if candidate := _drafted(model, plan, overrides, cautions):
+                say(f"Found: {candidate.name}.")
+                candidates.append(candidate._replace(conditions=faced(plan, 1)))
+                plan_of[candidate.name] = plan
         advice.looked_at = len({plan for plan, _ in model.seen})
-        advice.jam = _jam(model, venue, tried)
-        with tempfile.TemporaryDirectory() as drafts:
-            for number, plan in enumerate(found):
-                name = "; ".join(model.changes.describe(plan))
-                try:
-                    design = write_plan(model.changes, plan, overrides, Path(drafts, str(number)))
-                    refuse_spoilt(Venue(design))
-                except InputError as error:
-                    cautions.append(f"A plan could not be run ({name}): {error}")
-                else:
-                    named[name] = plan, design
-        for name, (plan, design) in named.items():
-            say(f"To be tried: {name}.")
-            designs[name] = design
-            if goal == "worst":
-                tried += [one for one in worst_for(plan)[:1] if one not in tried]
-            # Under several conditions each plan takes many runs, so the first that works will do.
-            if len(tried) > 1 or len(designs) > len(named):
-                advice.results, judge = judged(len(named))
-                advice.baseline = judge.trial(AS_PLANNED, [])
-                advice.trials = [
-                    judge.trial(one, model.changes.describe(named[one][0]))
-                    for one in list(designs)[1:]
-                ]
-                if advice.recommended:
-                    break
-    if planner.out_of_time:
-        cautions.append("The search ran out of time, so another attempt may find other plans.")
-    if goal == "worst" and len(tried) < len(conditions):
+        if planner.out_of_time:
+            cautions.append("The search ran out of time, so another attempt may find other plans.")
+        runs.try_out(candidates)
+    advice.results, advice.baseline = runs.results, runs.baseline
+    if len(runs.conditions) < len(conditions):
         cautions.append(
-            f"Of {len(conditions)} ways out, the full runs block only the {len(tried)} whose loss "
-            "the coarse model finds worst. `sweep --each-exit-lost` tries them all."
+            f"Of {len(conditions)} ways out, the full runs block only the {len(runs.conditions)} "
+            "whose loss the coarse model finds worst. `sweep --each-exit-lost` tries them all."
         )
 
     for path in earlier:
         shutil.rmtree(path) if path.is_dir() else path.unlink()
-    advice.trials.sort(key=lambda one: _merit(one, balance))
-    for k, trial in enumerate(advice.trials):
+    for k, trial in enumerate(runs.trials):
         home, remark = folder / f"plan-{k + 1}", f"In full runs: {trial.verdict}. See ../{PAGE}."
-        write_plan(model.changes, named[trial.name][0], overrides, home, [remark])
-        advice.trials[k] = trial._replace(scene=home / "scene.toml")
+        write_plan(model.changes, plan_of[trial.name], overrides, home, [remark])
+        advice.trials.append(trial._replace(scene=home / "scene.toml"))
     return advice
+
+
+def _runnable(scene: Scene, device: str) -> Venue:
+    counts, visitors = head_counts(scene)
+    if sum(counts) + visitors == 0:
+        raise InputError(f"{scene.path}: the scene has no people")
+    start_device(device)
+    refuse_spoilt(venue := Venue(scene))
+    return venue
+
+
+def _conditions(scene: Scene, goal: str, cautions: list[str]) -> list[Condition]:
+    if goal != "worst":
+        return mishaps(scene) if goal == "chance" else [ORDINARY]
+    if len(blocked := each_exit_blocked(scene)) > 1:
+        return blocked
+    cautions.append(
+        "The site has no second gate or exit. Blocking the only one would trap everybody, "
+        "whatever the plan, so the plans are judged with it open. Add an exit."
+    )
+    return [ORDINARY]
+
+
+def _drafted(
+    model: CoarseModel, plan: Plan, overrides: Mapping[str, Any], cautions: list[str]
+) -> Candidate | None:
+    """Read back from its files, so that what is confirmed is what will be written."""
+    changes = model.changes.describe(plan)
+    try:
+        with tempfile.TemporaryDirectory() as drafts:
+            scene = write_plan(model.changes, plan, overrides, Path(drafts, "plan"))
+        refuse_spoilt(Venue(scene))
+    except InputError as error:
+        cautions.append(f"A plan could not be run ({'; '.join(changes)}): {error}")
+        return None
+    return Candidate(changes, scene)
 
 
 def _search(planner: Planner, goal: str, conditions: list[Condition], count: int) -> list[Plan]:
@@ -194,13 +192,6 @@ def _search(planner: Planner, goal: str, conditions: list[Condition], count: int
     return planner.balanced(count) if goal == "balance" else planner.alone(count)
 
 
-def _merit(trial: Trial, balance: bool) -> tuple[bool, bool, int, float]:
-    """The lowest is the best."""
-    gains = len(trial.gains) if balance else 0
-    crowding = trial.figures[CROWDING].mean
-    return trial.verdict != "better", CROWDING not in trial.gains, -gains, crowding
-
-
 def _jam(model: CoarseModel, venue: Venue, conditions: list[Condition]) -> str:
     outlooks = [model.outlook(AS_IT_IS, one) for one in conditions]
     if (jam := max(outlooks, key=lambda one: one.crowding).jam) is None:
@@ -208,10 +199,6 @@ def _jam(model: CoarseModel, venue: Venue, conditions: list[Condition]) -> str:
     place, width, x, y = jam.link
     where = venue.scene.features[place].name if place >= 0 else f"a gap at {venue.describe(x, y)}"
     return f"{where}, {width:.1f} m wide, at about {venue.scene.clock.label(jam.time)[:-3]}"
-
-
-def _ordinary(scene: Scene) -> list[Condition]:
-    return [ORDINARY]
 
 
 def _method(name: str) -> str:

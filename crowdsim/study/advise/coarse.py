@@ -131,7 +131,7 @@ class CoarseModel:
                 rates[(first <= times) & (times < last), k] = 0
 
         day, aims = self._day(scene, plan, condition, widths), self._travellers.aims
-        patience = scene.settings.minds.patience
+        patience = scene.settings.minds.patience / 2  # as for a need that has only begun to press
         flows = flow(network, aims, day.trips, rates, tick, self._speed, patience)
         kinds = [scene.features[one.place].kind if not one.width else "" for one in network.links]
         is_way = np.array([not kind for kind in kinds], bool)
@@ -142,7 +142,9 @@ class CoarseModel:
             worst = int(jams.sum(axis=0).argmax())
             when = flows.waiting[:, worst].argmax()
             jam = Jam(network.links[worst], flows.waiting[when, worst], times[when])
-        queueing_s = day.outside_s + flows.waiting[:, ~is_way].sum() * tick
+        is_playing = [any(s.start_s <= time < s.end_s for s in scene.sets) for time in times]
+        missing = flows.waiting[is_playing][:, is_way].sum()  # held up on the way to a set
+        queueing_s = day.outside_s + (flows.waiting[:, ~is_way].sum() + missing) * tick
         return Outlook(
             crowding=float((packed + flows.trapped).sum()) * tick / 60,
             enjoyment=float(day.watching_s - queueing_s) / 60,

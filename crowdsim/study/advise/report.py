@@ -88,7 +88,7 @@ def notes(advice: Advice) -> list[str]:
     said = list(advice.cautions)
     if trapped := advice.most("trapped"):
         said.append(f"As planned, up to {trapped:,.0f} people end with no way out; see the runs.")
-    if advice.jam and not advice.is_sound:
+    if advice.jam:
         said.append(f"The coarse model finds the worst jam at {advice.jam}.")
     if len(advice.conditions) > 1:
         said.append(f"Tried: {'; '.join(_condition_names(advice).values())}.")

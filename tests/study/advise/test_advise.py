@@ -43,8 +43,8 @@ def test_a_gain_is_confirmed_and_written_and_nothing_is_overwritten(pen, tmp_pat
 
 def test_a_plan_that_the_runs_do_not_bear_out_is_not_recommended(pen, tmp_path, monkeypatch):
     monkeypatch.setattr(Planner, "alone", lambda self, _: [frozenset(self.model.changes.each[:1])])
-    pen.add("exit", (0, 10), "unused")
-    folder = pen.write(crowd=pen.crowd, duration="40s", advise={"widen": "unused"})
+    pen.add("bar", (25, 19), "unused")
+    folder = pen.write(crowd=pen.crowd, duration="40s", advise={"widen": False})
     advice = advise(folder, tmp_path / "out", **QUICK)
 
     assert [trial.verdict for trial in advice.trials] == ["no clear difference"]
@@ -58,6 +58,21 @@ def test_a_sound_scene_needs_no_change(pen, tmp_path):
 
     assert conclusion(advice).startswith("No change is needed")
     assert not advice.trials
+
+
+def test_chance_weighs_the_runs_of_each_outcome(pen, tmp_path):
+    pen.add("exit", [(0, 0), (0, 20)], "west")
+    crowd = [pen.crowd[0] | {"go_to": ["east", "west"], "count": 200}]
+    chance = {"chance": 0.25, "at": "0s", "do": "close", "target": "west"}
+    table = {"most_width": 8, "widen": "door", "chance": chance, "tolerable": 0}
+    folder = pen.write(crowd=crowd, duration="60s", advise=table)
+    advice = advise(folder, tmp_path / "out", against="chance", **QUICK)
+
+    ordinary, closed = (one.mean for one in advice.baseline.crowding_by_condition.values())
+    assert closed > ordinary
+    expected = advice.baseline.figures["person_minutes"].mean
+    assert expected == pytest.approx(0.75 * ordinary + 0.25 * closed)
+    assert advice.trials[0].figures["person_minutes"].mean < expected
 
 
 def test_the_worst_exit_is_judged_by_runs_with_it_blocked(pen, tmp_path):

@@ -219,10 +219,16 @@ class Recording:
         """Two such times in seconds; None stands for the recording's own start or end."""
         first, last = self._span()
         start_s = first if start is None else self.time(start)
-        end_s = last if until is None else self.time(until)
+        end_s = last if until is None or self._ended_before(until) else self.time(until)
         if start_s > end_s + SLACK_S:
             raise InputError(f"the window from {start} until {until} ends before it starts")
         return start_s, end_s
+
+    def _ended_before(self, moment: str | float) -> bool:
+        """Whether the run would have reached a moment, had the site not emptied."""
+        header = self.header
+        planned_end = header.last_step * header.step_s + SLACK_S
+        return self.complete and self._span()[1] < header.clock.seconds(moment) <= planned_end
 
     def close(self) -> None:
         self._closed = True

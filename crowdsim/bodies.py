@@ -12,6 +12,8 @@ from crowdsim.scene.roster import Roster
 from crowdsim.scene.tuning import Movement
 from crowdsim.venue.routes import HELD_UP_DENSITY, Routes
 
+TRY_TO_LEAVE = 5.0  # between two tries, while escaping [s]
+
 
 class Bodies:
     """`reading` is where everyone was at the last `read`."""
@@ -81,11 +83,17 @@ class Bodies:
         return np.flatnonzero(is_free & self.on_site)
 
     def send_intents(self, step: int, hazards: Hazards, among: NDArray | None = None) -> None:
-        """Those who are in a reflex get theirs afterwards."""
+        """Those who are in a reflex get theirs afterwards.
+
+        Leavers try theirs now and then, or they would stay in a corner beside an open exit.
+        """
         intents = self._intents
         ids = np.flatnonzero(intents.pending) if among is None else among[intents.pending[among]]
         if len(hazards.active):
             ids = ids[~np.isin(self.reading.route[ids], (layout.ESCAPING, layout.STOPPED))]
+            if among is None and step % round(TRY_TO_LEAVE / self._dt) == 0:
+                escaping = self.on_site & (self.reading.route == layout.ESCAPING)
+                ids = np.union1d(ids, np.flatnonzero(escaping & (intents.stance == layout.LEAVE)))
         if len(ids):
             intents.pending[ids] = False
             route = intents.route[ids]

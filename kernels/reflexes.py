@@ -8,7 +8,7 @@ from crowdsim.kernels import layout as at
 from crowdsim.kernels.device import ti
 from crowdsim.kernels.intent import begin_intent
 from crowdsim.kernels.layout import Ref, Vec2
-from crowdsim.kernels.navigation import trace
+from crowdsim.kernels.navigation import downhill, times_at_corners, trace
 from crowdsim.kernels.plane import left_of, nearest_on_segment, pair, unit
 
 # A hazard's row: position, velocity, the radius within which escape begins, and where it ends.
@@ -31,6 +31,18 @@ def _way_out(ground: Ref, triangle: int, position: Vec2, away: Vec2):
             point = aim
             break
     return point
+
+
+@ti.func
+def _leaves_away_from(ground: Ref, state: Ref, offset: Vec2):
+    """Whether someone is making for an exit away from a hazard, or for one far nearer than it."""
+    leads_away = False
+    if state[at.STANCE] == at.LEAVE and state[at.ROUTE] >= 0:
+        times = times_at_corners(ground, state[at.ROUTE], state[at.TRIANGLE])
+        if times.max() < at.FAR:
+            is_close = times.min() < 0.5 * offset.norm()
+            leads_away = is_close or downhill(ground, state[at.TRIANGLE], times).dot(offset) >= 0
+    return leads_away
 
 
 @ti.kernel
@@ -62,7 +74,11 @@ def react(
             velocity = Vec2(hazards[k, VELOCITY], hazards[k, VELOCITY + 1])
             offset = position - nearest_on_segment(position, centre, centre + WARNING * velocity)
             radius = ti.select(was == at.ESCAPING, hazards[k, OUTER], hazards[k, INNER])
-            if offset.norm() < radius:
+            too_near = offset.norm() < radius
+            if too_near and not velocity.any():
+                own = state[slot]
+                too_near = not _leaves_away_from(ground, own, offset)
+            if too_near:
                 escapes = True
                 # Sideways from a vehicle's path; round a fixed hazard, the way that they face.
                 side = left_of(unit(ti.select(velocity.any(), velocity, offset)))

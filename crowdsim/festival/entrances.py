@@ -40,7 +40,7 @@ class Entrances(Stateful):
                 )
             )
         if len(self.gates.places):
-            shut = self._world.shut | self._world.cleared
+            shut = self._world.shut | self._world.unsafe()
             entries += self.gates.admit(now, span, shut, held_back, left - self.placed)
         return entries
 

@@ -4,7 +4,7 @@ import numpy as np
 import shapely
 from numpy.typing import NDArray
 
-from crowdsim.festival.hazards import Hazards
+from crowdsim.festival.hazards import SAFE, Hazards
 from crowdsim.festival.programme import lineup_of
 from crowdsim.festival.queues import Queues
 from crowdsim.journal import Journal
@@ -40,9 +40,18 @@ class World(Stateful):
         """The places that nobody would go to now."""
         if len(self.hazards.active) == 0:
             return self.cleared
+        return self.cleared | self.alarmed()
+
+    def alarmed(self) -> NDArray[np.bool_]:
+        """The places within an alarm's radius."""
         alarms = self.hazards.active[self.hazards.active["speed"] == 0]
         distance = np.linalg.norm(self._centres[:, None] - alarms["position"], axis=-1)
-        return self.cleared | ((distance < alarms["radius"]).any(axis=1) & ~self._is_ground)
+        return (distance < alarms["radius"]).any(axis=1) & ~self._is_ground
+
+    def alarms(self) -> list[tuple[NDArray, float]]:
+        """Each one's position, and how far from it people keep [m]."""
+        active = self.hazards.active
+        return [(one["position"], SAFE * one["radius"]) for one in active[active["speed"] == 0]]
 
     def threatens(self, points: NDArray, moving: bool = True) -> NDArray[np.bool_]:
         return self.hazards.threatens(points, moving)

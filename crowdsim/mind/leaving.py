@@ -22,6 +22,7 @@ NEARBY = 15.0  # [m]
 WHIM = (3.0, 0.05)  # the scale of liking one exit more than another, as FAMILIAR
 LOYALTY = (4.0, 0.08)  # by which another exit must beat the chosen one, as FAMILIAR
 OWN_GATE, EMERGENCY_EXIT = -1800.0, 7200.0  # on the way home [s]
+AT_ALARM, PAST_ALARM = 10_000.0, 180.0  # for an exit that has one, or lies beyond one [s]
 BAND, BANDS = 2.0, 200  # in which those ahead are counted [m]
 
 
@@ -137,6 +138,7 @@ class Leaving(Stateful):
         cost -= (came_by | self._familiar[roster.crowd[ids]]) * (FAMILIAR[0] + FAMILIAR[1] * walk)
         homeward = self.mode[ids, None] == GOING_HOME
         cost += homeward * (OWN_GATE * came_by + EMERGENCY_EXIT * ~self._is_gate)
+        cost += self._danger(percepts.position(ids), distance, routes)
         if homeward.all():
             return cost
 
@@ -151,6 +153,17 @@ class Leaving(Stateful):
         chosen = np.arange(len(self.exits)) == self.exit[ids, None]
         cost += time - walk - chosen * (LOYALTY[0] + LOYALTY[1] * time)
         return cost - FOLLOWING * self._shares_nearby(ids, others, percepts)
+
+    def _danger(self, points: NDArray, distance: NDArray, routes: NDArray) -> NDArray:
+        """(points, exits): what the alarms add to each way out [s]."""
+        setting, danger = self._setting, np.zeros(distance.shape)
+        for centre, berth in setting.world.alarms():
+            onward = setting.routes.distance(routes, setting.venue.mesh.nearest(centre[None]))
+            apart = np.linalg.norm(points - centre, axis=1)[:, None]
+            # A walk that gains this much on the exit by the time it is abreast passes too near.
+            tangent = np.sqrt(np.maximum(apart**2 - berth**2, 0))
+            danger += PAST_ALARM * (distance - onward > tangent)
+        return danger + AT_ALARM * setting.world.alarmed()[self.exits]
 
     def _shares_nearby(self, ids: NDArray, others: NDArray, percepts: Percepts) -> NDArray:
         """(ids, exits): of the few strangers nearest to each, the share who take each exit."""

@@ -93,3 +93,31 @@ def test_a_narrow_exit_nearby_and_a_wide_one_farther_off_clear_together(sketch, 
     near, far = (left["time"][left["place"] == place].max() for place in (2, 3))
     assert run.all_left
     assert near == pytest.approx(far, rel=0.25)
+
+
+@pytest.mark.parametrize("alarm_at", [0, 20], ids=["at the exit", "on the way to it"])
+def test_nobody_makes_for_an_exit_that_an_alarm_bars(anywhere, alarm_at):
+    anywhere.corridor(100, 10).add("zone", box(36, 1, 46, 9), "here")
+    anywhere.add("attraction", (alarm_at + 1, 5), "fire")
+    run = anywhere.run(
+        "1s",
+        crowd=[{"count": 30, "start_in": "here", "go_to": "stay"}],
+        event=[{"at": "0s", "do": "alarm", "target": "fire"}, *evacuate()],
+        duration="2min",
+    )
+
+    assert run.all_left
+    assert share_by(run, 2) == 1
+
+
+def test_those_whom_an_alarm_drives_into_a_corner_take_the_exit_beside_it(anywhere):
+    anywhere.add("ground", box(0, 0, 20, 10)).add("exit", [(20, 4), (20, 6)], "east")
+    anywhere.add("zone", box(12, 1, 19, 9), "here").add("attraction", (9, 5), "fire")
+    run = anywhere.run(
+        "1s",
+        crowd=[{"count": 20, "start_in": "here", "go_to": "stay"}],
+        event=[{"at": "0s", "do": "alarm", "target": "fire", "radius": 12}, *evacuate(delay=10)],
+        duration="2min",
+    )
+
+    assert run.all_left

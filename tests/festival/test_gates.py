@@ -67,3 +67,11 @@ def test_with_no_timetable_a_stage_draws_the_bored(sketch):
 
     _, xy = simulation.people()
     assert np.count_nonzero(np.linalg.norm(xy - (95, 30), axis=1) < 10) > 10
+
+
+def test_nobody_enters_into_an_alarm(sketch):
+    alarm = [{"at": "60s", "do": "alarm", "target": "west"}]
+    entered = three_gates(sketch).run("10s", event=alarm, **DAY).rows("entered")
+
+    assert len(entered) == 120
+    assert entered["time"][entered["place"] == WEST].max() < 62

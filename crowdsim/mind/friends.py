@@ -94,7 +94,8 @@ def _waiting(who: Visitors) -> NDArray:
 
 
 def _missing_them(who: Visitors) -> NDArray:
-    return 0.5 * who.minds.company.is_apart(who.ids)
+    is_time = who.time >= who.minds.agenda.time_to_go(who.leader)
+    return np.where(is_time, 1.3, 0.5) * who.minds.company.is_apart(who.ids)
 
 
 def _search(who: Visitors) -> NDArray:

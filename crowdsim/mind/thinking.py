@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crowdsim.mind import reactions
-from crowdsim.mind.deliberation import Choice, deliberate
+from crowdsim.mind.deliberation import SECOND_THOUGHTS, Choice, deliberate
 from crowdsim.mind.visitors import Visitors
 
 if TYPE_CHECKING:
@@ -51,7 +51,8 @@ def _schedule(minds: "Minds", who: Visitors) -> None:
     quickest = min(value for _, value in minds.setting.tuning.needs)
     timer = who.time + minds.setting.paced(min(RETHINK, quickest / 7)) * (0.5 + draw)
     appointments = minds.agenda.next_move[who.leader], minds.agenda.time_to_go(who.leader)
-    for time in (*appointments, minds.setting.world.rain_until + 60 * draw):
+    free_again = minds.plans.chosen_at[who.ids] + SECOND_THOUGHTS
+    for time in (*appointments, free_again, minds.setting.world.rain_until + 60 * draw):
         timer = np.where(time > who.time, np.minimum(timer, time), timer)
     minds.think_at[who.ids] = timer
 

@@ -22,6 +22,7 @@ LEAF_MARGIN = 0.06  # the half-thickness of a closed door on the mesh [m]
 STANDING_MARGIN = 0.2  # from the walls, for people who are placed or take a spot [m]
 THRESHOLD = 0.35  # whoever is this near a gate or exit has reached it [m]
 SMALLEST_FORECOURT = 20.0  # [m²]
+WELL_INSIDE = 1.5  # [m]
 WIDEST_PINCH = 6.0  # a wider gap needs no finer mesh [m]
 
 
@@ -78,7 +79,10 @@ class Venue:
         """Where the route to a place ends."""
         if place in self._thresholds:
             return self.mesh.within(self._thresholds[place])
-        return self.mesh.touching(self.place(place).approach)
+        found = self.place(place)
+        # Well inside an area, or its route could end beside the doorpost, on the wrong side.
+        inner = found.approach.buffer(-WELL_INSIDE, 2) if found.is_area else found.approach
+        return self.mesh.touching(inner if inner.area > found.approach.area / 3 else found.approach)
 
     @cached_property
     def leaf(self) -> NDArray[np.int64]:

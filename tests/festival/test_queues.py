@@ -61,7 +61,7 @@ def test_halving_the_toilets_lengthens_waits_and_makes_more_give_up(sketch):
 
 def test_a_queue_is_a_line_out_from_the_counter(anywhere):
     anywhere.add("ground", box(0, 0, 60, 40)).add("zone", box(20, 10, 50, 30), "middle")
-    anywhere.add("food", box(0, 18, 3, 22), "pies", servers=1, service_time="1h")
+    anywhere.add("food", box(0, 18, 3, 22), "pies", servers=1, service_time="10h")
     minds = {"needs": NO_NEEDS | {"hunger": "5s"}, "patience": "300h"}
     run = anywhere.run("10s", crowd=crowd(16), minds=minds, duration="11min")
 

@@ -20,6 +20,7 @@ PERSONAL_SPACE = 0.3  # [m]
 FORESIGHT = 1.4  # [s]
 EAGERNESS = 0.45  # how much faster than now one hopes to go, when looking for a way past [m/s]
 LANE = 0.93  # of two bodies' width, within which one is in the other's way
+GAP_PUSH = 0.5  # those who press give up their time gap less readily than their room
 HEMMED_IN = 0.32  # from a wall; fully so from 0.1 m nearer [m]
 KEEP_RIGHT = 0.03  # settles which way two people who meet head-on step aside [m]
 TOUCH = 0.02  # the overlap that wakes a sleeper [m]
@@ -42,13 +43,14 @@ Surroundings = ti.types.struct(
     overlap=ti.f32,  # the deepest [m]
     density=ti.f32,  # [people/m²]
     strangers=ti.f32,  # the part of that who stand or go another way
+    oncomers=ti.f32,  # the part of it who come head-on
 )
 
 
 @ti.func
-def share_kept(people: Ref, slot: int):
-    """Of their usual room and time gap. Those who press toward a bottleneck give some up."""
-    return 1 - people.motion[slot][at.PUSH] * people.motion[slot][at.PRESS]
+def share_given_up(people: Ref, slot: int):
+    """Of their usual room, by those who press toward a bottleneck."""
+    return people.motion[slot][at.PUSH] * people.motion[slot][at.PRESS]
 
 
 @ti.func
@@ -86,7 +88,7 @@ def _sidestep(other: Ref, offset: Vec2, gap: float, bodies: float, way: Vec2, sp
 @ti.func
 def _heed(
     seen: Ref, me: Ref, other: Ref, centre: Vec2, way: Vec2, lane: Vec2,
-    free_speed: float, time_gap: float,
+    free_speed: float, time_gap: float, dt: float,
 ):  # fmt: skip
     """Add one neighbour to the sums, and return the speed that they allow and the overlap.
 
@@ -104,14 +106,18 @@ def _heed(
     seen.push -= _share_of_overlap(me, other) * overlap * (1 / distance) * offset
 
     theirs = pair(other, at.HEADING_X)
-    in_the_way = real & (offset.dot(lane) > 0) & (ti.abs(lane.cross(offset)) < LANE * bodies)
-    speed = _speed_behind(me, other, offset, gap, time_gap)
+    # The lane is judged at the step's end, or a longer step would lose time at every turn taken.
+    drift = dt * (other[at.SPEED] * theirs - me[at.SPEED] * pair(me, at.HEADING_X))
+    soon = offset + drift
+    in_the_way = real & (soon.dot(lane) > 0) & (ti.abs(lane.cross(soon)) < LANE * bodies)
+    speed = _speed_behind(me, other, offset, gap + drift.dot(offset) * (1 / distance), time_gap)
 
     hoped_for = at_most(me[at.SPEED] + EAGERNESS, free_speed)
     seen.separation += ti.select(real, _sidestep(other, offset, gap, bodies, way, hoped_for), 0.0)
     walks = (other[at.BODY_STATUS] == at.WALKING) | (other[at.BODY_STATUS] == at.TRACKED)
     oncoming = ti.select(walks, at_least(-theirs.dot(way), 0.0), 0.0)
     seen.separation -= nearness * (SPREAD + LANE_KEEPING * oncoming) * offset.dot(left_of(way))
+    seen.oncomers += nearness * oncoming
     queues = (walks & (theirs.dot(way) > 0)) | (other[at.BODY_STATUS] == at.AT_EXIT)
     seen.strangers += ti.select(queues, 0.0, nearness)
     kinship = ti.select(walks, at_least(theirs.dot(way), 0.0), 0.0)
@@ -144,13 +150,13 @@ def _wake_if_touched(people: Ref, me: Ref, other: Ref):
 
 @ti.func
 def look_around(
-    people: Ref, ground: Ref, grid: Ref, index: int, way: Vec2, nearest_wall: float
+    people: Ref, ground: Ref, grid: Ref, index: int, way: Vec2, nearest_wall: float, dt: float
 ):  # fmt: skip
     """Sum up the neighbours of one body, which wants to go along the unit vector `way`."""
     me = grid.bodies[index]
     slot, position = int(me[at.BODY_SLOT]), pair(me, at.X)
     free_speed = people.motion[slot][at.FREE_SPEED]
-    time_gap = people.motion[slot][at.TIME_GAP] * share_kept(people, slot)
+    time_gap = people.motion[slot][at.TIME_GAP] * (1 - GAP_PUSH * share_given_up(people, slot))
     ahead = ti.select(me[at.BODY_STATUS] == at.WALKING, VIEW_AHEAD, 0.0)
     centre = position + ahead * pair(me, at.HEADING_X)
     # Hard by a wall, a step aside may lead nowhere, so what counts is who is ahead on the route.
@@ -188,7 +194,7 @@ def look_around(
             batch[listed + k] = index
         for k in range((listed + LANES - 1) & -LANES):
             other = grid.bodies[batch[k]]
-            speed, overlap = _heed(seen, me, other, centre, way, lane, free_speed, time_gap)
+            speed, overlap = _heed(seen, me, other, centre, way, lane, free_speed, time_gap, dt)
             slowest, deepest = ti.min(slowest, _bits(speed)), ti.max(deepest, _bits(overlap))
 
         if (deepest > _bits(TOUCH)) & (me[at.SPEED] > 0):
@@ -197,4 +203,5 @@ def look_around(
     seen.speed, seen.overlap = ti.bit_cast(slowest, ti.f32), ti.bit_cast(deepest, ti.f32)
     seen.density *= 2 / (ti.math.pi * VIEW_RADIUS**2)
     seen.strangers *= 2 / (ti.math.pi * VIEW_RADIUS**2)
+    seen.oncomers *= 2 / (ti.math.pi * VIEW_RADIUS**2)
     return seen

@@ -4,11 +4,12 @@ from crowdsim.kernels import layout as at
 from crowdsim.kernels.device import ti
 from crowdsim.kernels.layout import Ref, Vec2
 from crowdsim.kernels.navigation import downhill, times_at_corners, trace
-from crowdsim.kernels.neighbours import SQUEEZE_SPEED, VIEW_RADIUS, share_kept
+from crowdsim.kernels.neighbours import SQUEEZE_SPEED, VIEW_RADIUS, share_given_up
 from crowdsim.kernels.plane import left_of, pair
 
 PACE = 0.46  # in a crowd that leaves twice the room in which one stops [m/s]
 SHUFFLE = 0.15  # rounds off the standstill, so that a denser crowd still creeps
+WARINESS = 0.38  # how much more than others someone counts who comes head-on
 HIDDEN = 0.56  # the share of the view that a wall at one's centre would take
 
 PRESS_EVERY = 0.8  # [s]
@@ -23,10 +24,10 @@ PRESS_FADE = 5.0  # [s]
 @ti.func
 def speed_in_crowd(people: Ref, slot: int, seen: Ref, nearest_wall: float):
     """It falls from the free speed to a shuffle as the ground per head shrinks to one's `ROOM`."""
-    room = people.motion[slot][at.ROOM] * share_kept(people, slot)
+    room = people.motion[slot][at.ROOM] * (1 - share_given_up(people, slot))
     ground = 1 - HIDDEN * ti.max(1 - nearest_wall / VIEW_RADIUS, 0.0) ** 2
     density = ti.max(seen.density, 1e-2)
-    spare = ground / (room * density) - 1
+    spare = ground / (room * (density + WARINESS * seen.oncomers)) - 1
     allowed = 0.5 * PACE * (spare + ti.sqrt(spare**2 + SHUFFLE**2))
     ratio = people.motion[slot][at.FREE_SPEED] / allowed
     speed = people.motion[slot][at.FREE_SPEED] / ti.sqrt(ti.sqrt(1 + ratio**4))

@@ -56,7 +56,7 @@ def _advance(
 
     triangle = people.state[slot][at.TRIANGLE]
     nearest_wall, off_walls = sense_walls(ground, triangle, pair(me, at.X), me[at.RADIUS])
-    seen = look_around(people, ground, grid, index, way, nearest_wall)
+    seen = look_around(people, ground, grid, index, way, nearest_wall, dt)
     people.motion[slot][at.DENSITY] = seen.density
 
     speed = 0.0

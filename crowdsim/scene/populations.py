@@ -46,12 +46,12 @@ BUILT_IN = {
     "festival": Population(),
     "laboratory": Population(
         like="laboratory",
-        speed=1.54,
-        speed_sd=0.14,
+        speed=1.551,
+        speed_sd=0.12,
         radius=0.148,
         time_gap=0.8,
-        room=0.205,
-        push=0.42,
+        room=0.203,
+        push=0.448,
         exit_flow=2.4,
     ),
 }

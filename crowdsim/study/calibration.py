@@ -78,9 +78,14 @@ def calibrate(
             progress(float(np.abs(ratios - 1).mean()))
         return np.append(weights * np.log(np.maximum(ratios, LEAST)), RESTRAINT * changes)
 
+    taken: list[NDArray] = []
+
     def slopes(changes: NDArray) -> NDArray:
-        ends = [np.clip([changes - unit, changes + unit], low, high) for unit in np.eye(len(keys))]
-        return np.column_stack([(errors(b) - errors(a)) / (b - a).sum() for a, b in ends])
+        if len(taken) < rounds:  # SciPy asks once more after its last step, and does not use them
+            units = np.eye(len(keys))
+            ends = [np.clip([changes - unit, changes + unit], low, high) for unit in units]
+            taken.append(np.transpose([(errors(b) - errors(a)) / (b - a).sum() for a, b in ends]))
+        return taken[-1]
 
     unseen = range(seeds + 1, 2 * seeds + 1)
     before = simulate(experiments, start, unseen)

@@ -89,7 +89,7 @@ def area(bench: Bench) -> str:
 
 def festival(bench: Bench) -> str:
     """The headliner's hour at `mainstage`."""
-    case = Case("mainstage", start="21:15", until="22:15")
+    case = Case("mainstage", 114_000, start="21:15", until="22:15")  # some go home early
     if bench.quick:
         case = Case("mainstage", 5_000, start="12:30", until="12:35")
     rows = []

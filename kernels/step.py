@@ -12,13 +12,14 @@ from crowdsim.kernels.pace import speed_in_crowd, update_press
 from crowdsim.kernels.plane import pair
 from crowdsim.kernels.steering import next_heading, pace_in_group, pull_of_group
 from crowdsim.kernels.tracked import make_felt
-from crowdsim.kernels.walls import sense_walls, slide_along_walls
+from crowdsim.kernels.walls import along_wall, sense_walls, slide_along_walls
 
 ONE_THREAD, CPU_THREADS, GPU_THREADS = range(3)
 
 STEPS_BETWEEN_LOOKS = 16  # for the point that one is walking to
 CONTACT_TIME = 0.1  # in which two bodies undo an overlap [s]
 LONGEST_PUSH = 0.1  # in that time [m]
+DEADLOCK, UNCROWDED = 10.0, 2.0  # held up for this long [s], although below this density
 AT_REST = 0.003  # a push that is too small to keep a stander awake [m]
 
 
@@ -56,6 +57,9 @@ def _advance(
 
     triangle = people.state[slot][at.TRIANGLE]
     nearest_wall, off_walls = sense_walls(ground, triangle, pair(me, at.X), me[at.RADIUS])
+    held_up = (step - people.state[slot][at.SINCE]) * dt
+    if held_up > DEADLOCK and people.motion[slot][at.DENSITY] < UNCROWDED:
+        way = along_wall(way, off_walls)
     seen = look_around(people, ground, grid, index, way, nearest_wall, dt)
     people.motion[slot][at.DENSITY] = seen.density
 

@@ -40,6 +40,16 @@ def sense_walls(ground: Ref, triangle: int, position: Vec2, radius: float):
 
 
 @ti.func
+def along_wall(way: Vec2, off_walls: Vec2):
+    """A way that leans into a wall, turned along it.
+
+    Two who meet head-on there would otherwise both dodge to the wall's side, for good.
+    """
+    normal = unit(off_walls)
+    return unit(way - 0.99 * ti.min(way.dot(normal), 0.0) * normal)
+
+
+@ti.func
 def wall_between(ground: Ref, triangle: int, position: Vec2, other: Vec2):
     hidden = False
     for wall in range(

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from shapely import LineString, Point, Polygon, box
 
-from crowdsim import load_scene
+from crowdsim import Simulation, load_scene
 from crowdsim.festival.problems import find_problems
 from crowdsim.kernels import layout
 from crowdsim.venue.venue import Venue
@@ -216,3 +216,16 @@ def test_nobody_enters_by_a_closed_gate_whatever_its_rate(anywhere):
     assert (times <= 40).any()
     assert not ((times > 40) & (times < 100)).any()
     assert (times >= 100).sum() > 50
+
+
+def test_people_who_meet_head_on_along_a_wall_get_past():
+    """Between these two stalls the mesh is coarse, and both routes lean into the wall."""
+    south = {"positions": [[682.81, 238.51]], "go_to": "Exit 7"}
+    north = {"positions": [[682.85, 238.15 - 0.37 * k] for k in range(7)], "go_to": "East Gate"}
+    simulation = Simulation(
+        load_scene("mainstage", visitors=0, overrides={"crowd": [south, north]})
+    )
+
+    simulation.advance(35)
+
+    assert np.linalg.norm(simulation.people()[1] - (682.8, 237), axis=1).min() > 5

@@ -16,6 +16,7 @@ from crowdsim.kernels.bandwidth import STEP_BYTES
 from crowdsim.study.profile import WRITER
 
 EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
+PEER_MOST = 100_000  # people; it takes JuPedSim too long to set up more
 PEER_STEPS = (0.01, 0.05)  # JuPedSim's default, and a generous one [s]
 TARGETS = ("Measure", "Target", "Measured")
 DEVICE_WORK = ("kernel advance", "kernel spread")
@@ -47,6 +48,8 @@ def peers(bench: Bench) -> str:
     for dt in PEER_STEPS:
         rates[f"JuPedSim, {dt} s"] = {
             key: apart(trials.jupedsim_rate, case, dt, 1 if bench.quick else 5)
+            if key[1] <= PEER_MOST
+            else np.nan
             for key, case in cases.items()
         }
     if bench.plot:
@@ -56,7 +59,7 @@ def peers(bench: Bench) -> str:
     lead = [f"{d} ÷ JuPedSim, {PEER_STEPS[-1]} s" for d in bench.devices]
     speeds = [
         [site, f"{n:,}", *(_figure(rate[site, n]) for rate in rates.values())]
-        + [f"{_figure(ours[d][site, n].rate / peer[site, n])}×" for d in bench.devices]
+        + [_figure(ours[d][site, n].rate / peer[site, n], "×") for d in bench.devices]
         for site, n in cases
     ]
     costs = []
@@ -240,8 +243,10 @@ def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     return "\n".join(f"| {' | '.join(row)} |" for row in [header, ["---"] * len(header), *rows])
 
 
-def _figure(value: float) -> str:
-    return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
+def _figure(value: float, unit: str = "") -> str:
+    if np.isnan(value):
+        return "not run"
+    return f"{value:,.0f}{unit}" if value >= 100 else f"{value:.3g}{unit}"
 
 
 def _span(seconds: float) -> str:

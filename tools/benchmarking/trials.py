@@ -132,6 +132,7 @@ def jupedsim_rate(case: Case, dt: float, budget_s: float) -> float:
     # It refuses bodies that touch.
     room = 0.499 * KDTree(positions).query(positions, k=2)[0][:, 1]
     radii = np.minimum(ours.roster.radius[ids], room)
+    person_of = {}
     for person, position, radius in zip(ids, positions, radii, strict=True):
         agent = theirs.add_agent(
             jupedsim.CollisionFreeSpeedModelAgentParameters(
@@ -142,8 +143,10 @@ def jupedsim_rate(case: Case, dt: float, budget_s: float) -> float:
                 stage_id=stage,
             )
         )
-        if not exits:
-            theirs.agent(agent).target = tuple(ours.minds.intents.point[person])
+        person_of[agent] = person
+    if not exits:
+        for one in theirs.agents():  # looking each up by id would search them all
+            one.target = tuple(ours.minds.intents.point[person_of[one.id]])
     theirs.iterate()
     began, steps, last = time.perf_counter(), 0, ours.scene.clock.seconds(case.until or 0) / dt
     while steps < 3 or (time.perf_counter() < began + budget_s and steps < last):

@@ -1,6 +1,7 @@
-"""Checks the minds on part of a festival day, and a `--from` start against a run that began sooner.
+"""Checks the minds on part of a day, and an estimated start against a run that began sooner.
 
-python tools/day_study.py mainstage --from 20:15 --at 21:15
+python tools/day_study.py mainstage --visitors 114000 --from 21:15 --until 21:25
+python tools/day_study.py riverside --until 20:15 --compare
 """
 
 import argparse
@@ -58,25 +59,31 @@ def changes_undone(path: Path) -> tuple[int, int]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("scene")
-    parser.add_argument("--from", dest="start", default="0s", help="of the longer run")
-    parser.add_argument("--at", required=True, help="the start of the shorter run")
+    parser.add_argument("--visitors", type=int)
+    parser.add_argument("--from", dest="start", default="0s")
+    parser.add_argument("--until", required=True)
+    parser.add_argument("--compare", action="store_true", help="with a start 15 min before the end")
+    parser.add_argument("-o", type=Path, help="keep the recording here")
     arguments = parser.parse_args()
-    scene = load_scene(arguments.scene)
-    until = scene.clock.seconds(arguments.at) + AFTER
+    scene = load_scene(arguments.scene, visitors=arguments.visitors)
+    until = scene.clock.seconds(arguments.until)
     with tempfile.TemporaryDirectory() as folder:
-        longer, shorter = Path(folder, "longer.h5"), Path(folder, "shorter.h5")
+        longer, shorter = arguments.o or Path(folder, "longer.h5"), Path(folder, "shorter.h5")
         seconds = play(Simulation(scene, start=arguments.start), longer, until)
-        changes, undone = changes_undone(longer)
+        with Recording(longer) as recording:
+            speed = (until - recording.times[0]) / recording.totals.wall_s
+        whole, (changes, undone) = counts(longer), changes_undone(longer)
+        print(f"{whole['on site']:,} on site at the end; {speed:.1f} times real time")
         print(f"Minds: {1e3 * seconds:.1f} ms of CPU per simulated second")
         print(f"Changes of goal: {changes:,}, of which {undone / changes:.2%} were soon undone")
-        play(Simulation(scene, start=arguments.at), shorter, until)
-        whole, estimated = counts(longer), counts(shorter)
-    print(f"At {scene.clock.label(until)}, run from {arguments.start} and from {arguments.at}:")
-    for name, count in whole.items():
-        if count >= LARGE * whole["on site"]:
-            print(
-                f"  {name}: {count:,} and {estimated[name]:,} ({estimated[name] / count - 1:+.1%})"
-            )
+        if arguments.compare:
+            play(Simulation(scene, start=until - AFTER), shorter, until)
+            for name, count in counts(shorter).items():
+                if whole[name] >= LARGE * whole["on site"]:
+                    error = count / whole[name] - 1
+                    print(
+                        f"{name}: {whole[name]:,}, and {count:,} from the estimate ({error:+.1%})"
+                    )
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@ Person k is at (k, step) [m], and one more enters with each frame.
 """
 
 import resource
+import signal
 import sys
 
 import numpy as np
@@ -11,6 +12,7 @@ from recordings import make_header
 
 from crowdsim.recording import Recorder, Totals
 
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job inherits "ignore"
 path, (limit, frames) = sys.argv[1], map(int, sys.argv[2:])
 if limit:
     resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit))

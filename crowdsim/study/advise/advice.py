@@ -93,7 +93,8 @@ def advise(
     given = load_scene(scene, overrides=overrides)
     earlier = _earlier_advice(folder, given, overwrite)
     venue = _runnable(given, device)
-    model, cautions = CoarseModel(venue, threshold), []
+    model = CoarseModel(venue, threshold)
+    cautions: list[str] = []
     if (tolerable := given.settings.advise.tolerable) is None:
         tolerable = TOLERABLE * model.people
     conditions = _conditions(given, goal, cautions)

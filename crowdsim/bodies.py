@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crowdsim.festival.gates import Entry
-from crowdsim.festival.hazards import SAFE, Hazards
+from crowdsim.festival.hazards import IN_VIEW, SAFE, Hazards
 from crowdsim.kernels import layout
 from crowdsim.kernels.crowd import Crowd
 from crowdsim.mind.seam import Intents, Percepts
@@ -126,6 +126,21 @@ class Bodies:
         held_up = held_up[(reading.density[held_up] > HELD_UP_DENSITY) & (route[held_up] >= 0)]
         triangles = reading.triangle[self.on_site]
         self._routes.reweight(triangles, route[held_up], reading.triangle[held_up])
+
+    def at_bay(self, hazards: Hazards) -> tuple[NDArray, NDArray, NDArray, float]:
+        """Who is in a reflex, or on their way near an alarm: ids, routes and metres to go.
+
+        Last comes the farthest that a reflex can drive someone back [m].
+        """
+        reading, route, radii = self.reading, self._intents.route, hazards.active["radius"]
+        if len(radii) == 0:
+            return np.zeros(0, int), np.zeros(0, int), np.zeros(0), 0.0
+        walkers = np.flatnonzero((reading.status == layout.WALKING) & (route >= 0))
+        near = hazards.threatens(reading.position(walkers), moving=False, within=IN_VIEW)
+        ids = np.union1d(walkers[near], np.flatnonzero(self.on_site & (reading.route < -1)))
+        to_go, routed = np.zeros(len(ids)), route[ids] >= 0
+        to_go[routed] = self._routes.distance(route[ids[routed]], reading.triangle[ids[routed]])
+        return ids, route[ids], to_go, (SAFE - 1) * radii.max() + 1
 
     def headway(self, step: int) -> tuple[NDArray, NDArray, NDArray]:
         """The walkers, how long each has made no progress [s], and who has no way to go at all."""

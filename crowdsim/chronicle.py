@@ -129,7 +129,8 @@ class Chronicle:
     def review(self, step: int) -> None:
         """The audiences, the queues, and who cannot get where they want to."""
         now, note = step * self._dt, self._journal.note
-        changed = self._census.review(*self._bodies.headway(step))
+        at_bay = self._census.standoffs.review(now, *self._bodies.at_bay(self._world.hazards))
+        changed = self._census.review(*self._bodies.headway(step), at_bay)
         if len(changed):
             self._event(PLIGHTS[self._census.plight[changed]], changed, step, -1)
         if len(self._stages):

@@ -25,6 +25,7 @@ class Evacuation:
     reaction_s: np.ndarray
     taken_s: np.ndarray  # from the order until they left; infinite if they never did
     way_out: np.ndarray  # the place that they left by, or -1
+    walked_in: int = 0  # into its zones afterwards; they are ordered out too, but have no row
 
 
 def find_evacuations(recording: Recording) -> list[Evacuation]:
@@ -32,24 +33,32 @@ def find_evacuations(recording: Recording) -> list[Evacuation]:
     events = recording.table("events", kind=["evacuate", "ordered out", "left"])
     orders, told, left = (events[events["kind"] == k] for k in ("evacuate", "ordered out", "left"))
 
-    def evacuation(at_s: float, zones: tuple[int, ...], rows: np.ndarray) -> Evacuation:
+    def evacuation(
+        at_s: float, zones: tuple[int, ...], rows: np.ndarray, late: int = 0
+    ) -> Evacuation:
         ids, first = np.unique(rows["person"], return_index=True)
         _, gone, which = np.intersect1d(ids, left["person"], return_indices=True)
         taken, way_out = np.full(len(ids), np.inf), np.full(len(ids), -1)
         taken[gone], way_out[gone] = np.maximum(left["time"][which] - at_s, 0), left["place"][which]
         reaction = rows["seconds"][first] if len(orders) else np.zeros(len(ids))
-        return Evacuation(at_s, len(orders) > 0, zones, ids, reaction, taken, way_out)
+        return Evacuation(at_s, len(orders) > 0, zones, ids, reaction, taken, way_out, late)
 
     if not len(orders):
         placed = _all_heading_out(recording)
         return [evacuation(float(recording.times[0]), (), placed)] if len(placed) else []
     times = np.unique(orders["time"])
     order_of = np.searchsorted(times, told["time"] + 1e-6) - 1
+    is_late, latest = told["place"] >= 0, np.full(len(told), np.nan)
+    for order in np.sort(orders, order="time"):
+        own = (told["place"] == order["place"]) & (told["time"] + 1e-6 > order["time"])
+        latest[own] = order["time"]
+    is_late &= ~(told["time"] - latest < 1e-6)
     found = []
     for number, at_s in enumerate(times.tolist()):
         places = np.unique(orders["place"][orders["time"] == at_s])
         zones = () if places[0] < 0 else tuple(places.tolist())
-        found.append(evacuation(at_s, zones, told[order_of == number]))
+        late = int(np.count_nonzero(is_late & (latest == at_s)))
+        found.append(evacuation(at_s, zones, told[(order_of == number) & ~is_late], late))
     return found
 
 
@@ -65,6 +74,7 @@ def describe_evacuation(recording: Recording, evacuation: Evacuation) -> dict[st
         "ordered": evacuation.ordered,
         "zone": ", ".join(names[zone] for zone in evacuation.zones) or None,
         **_clearing(taken),
+        "walked_in": evacuation.walked_in,
         "zone_empty_s": _time_until_empty(recording, evacuation),
         "median_reaction_s": round(float(np.median(reactions)), 1) if len(reactions) else None,
         "exits": _exits(site, evacuation),

@@ -125,6 +125,8 @@ def _show_evacuation(evacuation: dict[str, Any], clock: Clock) -> None:
         zone, at = evacuation["zone"] or "the site", clock.label(evacuation["at_s"])
         heading = f"Evacuation of {zone}, ordered at {at}"
     typer.echo(f"\n{heading}: {people(evacuation['people'])}")
+    if evacuation["walked_in"]:
+        typer.echo(f"Walked in later, and were ordered out too: {people(evacuation['walked_in'])}")
     if not evacuation["people"]:
         return
     typer.echo(f"Out: 50% {taken('t50_s')}, 95% {taken('t95_s')}, 100% {taken('t100_s')}")

@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from crowdsim.festival.standoffs import Standoffs
 from crowdsim.state import Stateful, per_person
 
 MOVING, STUCK, TRAPPED = range(3)
@@ -12,7 +13,7 @@ STUCK_AFTER = 120.0  # without a metre of progress [s]
 class Census(Stateful):
     """Counts begin at the first frame, where those already on site count as entering."""
 
-    STATE = ("finished_steps", "left_unrecorded")
+    STATE = ("finished_steps", "left_unrecorded", "standoffs")
 
     entered_at: NDArray = per_person(np.int32, -1)  # [step]
     left_at: NDArray = per_person(np.int32, -1)
@@ -20,6 +21,7 @@ class Census(Stateful):
 
     def __init__(self, people: int) -> None:
         self.grow(people)
+        self.standoffs = Standoffs()
         self.left_unrecorded = 0  # before the first frame
         self.finished_steps = np.zeros(3, np.int64)  # entered, left, Σ left_at − Σ entered_at
 
@@ -48,10 +50,17 @@ class Census(Stateful):
         entered, left, steps = self.finished_steps.tolist()
         return entered, left, steps + (entered - left) * step
 
-    def review(self, walkers: NDArray, held_s: NDArray, cut_off: NDArray) -> NDArray:
-        """Judge those who want to get somewhere. Return everyone whose plight has changed."""
+    def review(
+        self, walkers: NDArray, held_s: NDArray, cut_off: NDArray, at_bay: tuple[NDArray, NDArray]
+    ) -> NDArray:
+        """Judge those who want to get somewhere. Return everyone whose plight has changed.
+
+        `at_bay` is who is held back by a hazard, and for how long [s].
+        """
         plight = np.zeros_like(self.plight)
         plight[walkers] = np.select([cut_off, held_s > STUCK_AFTER], [TRAPPED, STUCK], MOVING)
+        waiting = at_bay[0][at_bay[1] > STUCK_AFTER]
+        plight[waiting] = np.maximum(plight[waiting], STUCK)
         changed = np.flatnonzero(plight != self.plight)
         self.plight = plight
         return changed

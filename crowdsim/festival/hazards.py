@@ -11,6 +11,7 @@ from crowdsim.venue.venue import Venue
 
 ALARM_RADIUS, VEHICLE_RADIUS = 10.0, 2.5  # within which people begin to escape [m]
 SAFE = 1.6  # they stop at this multiple of it
+IN_VIEW = 3.0  # and notice an alarm within this one
 ALARM_LASTS = 300.0  # [s]
 CREEP = 0.2  # of a vehicle with someone just ahead [m/s]
 
@@ -61,13 +62,15 @@ class Hazards(Stateful):
                     hazard["until"] = now
         self.active = self.active[self.active["until"] > now]
 
-    def threatens(self, points: NDArray, moving: bool = True) -> NDArray[np.bool_]:
+    def threatens(
+        self, points: NDArray, moving: bool = True, within: float = SAFE
+    ) -> NDArray[np.bool_]:
         """Which points are too near an alarm, or with `moving` also a vehicle, to stand on."""
         if len(self.active) == 0:
             return np.zeros(len(points), bool)
         active = self.active[moving | (self.active["speed"] == 0)]
         distance = np.linalg.norm(points[:, None] - active["position"], axis=-1)
-        return (distance < SAFE * active["radius"]).any(axis=1)
+        return (distance < within * active["radius"]).any(axis=1)
 
 
 def _road(shape: BaseGeometry) -> BaseGeometry:

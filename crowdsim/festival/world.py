@@ -13,7 +13,7 @@ from crowdsim.venue.venue import Venue
 
 
 class World(Stateful):
-    STATE = ("lineup", "queues", "hazards", "shut", "cleared", "rain_until")
+    STATE = ("lineup", "queues", "hazards", "shut", "cleared", "cordoned", "rain_until")
 
     def __init__(self, venue: Venue, journal: Journal, people: int) -> None:
         features = venue.scene.features
@@ -25,6 +25,7 @@ class World(Stateful):
         self.hazards = Hazards(venue)
         self.shut = np.array([not feature.properties.open for feature in features])  # by place
         self.cleared = np.zeros(len(features), bool)  # lies in ground that was evacuated
+        self.cordoned = np.zeros(0, int)  # the zones that were
         self.rain_until = 0.0
 
     def clear(self, area: shapely.Geometry | None, place: int) -> None:
@@ -35,6 +36,8 @@ class World(Stateful):
             inside = shapely.dwithin(area, shapely.points(self._centres), 0.5)
             self.cleared |= inside & ~self._is_ground
             self.cleared[place] = True
+            shapely.prepare(self._shapes[place])
+            self.cordoned = np.append(self.cordoned, place)
 
     def unsafe(self) -> NDArray[np.bool_]:
         """The places that nobody would go to now."""
@@ -56,9 +59,19 @@ class World(Stateful):
     def threatens(self, points: NDArray, moving: bool = True) -> NDArray[np.bool_]:
         return self.hazards.threatens(points, moving)
 
-    def keeps_out(self, points: NDArray) -> NDArray[np.bool_]:
-        """Which points nobody would choose to stand on."""
-        out = self.hazards.threatens(points)
-        for shape in self._shapes[self.cleared]:
-            out |= shapely.contains_xy(shape, *points.T)
-        return out
+    def cordon_at(self, points: NDArray) -> NDArray:
+        """The evacuated zone that each point lies in, or -1."""
+        zones = np.full(len(points), -1)
+        for zone in self.cordoned.tolist():
+            (west, south, east, north), (x, y) = self._shapes[zone].bounds, points.T
+            near = np.flatnonzero((x >= west) & (x <= east) & (y >= south) & (y <= north))
+            zones[near[shapely.intersects_xy(self._shapes[zone], x[near], y[near])]] = zone
+        return zones
+
+    def crosses_cordon(self, starts: NDArray, ends: NDArray) -> NDArray[np.bool_]:
+        """Which straight walks lead into an evacuated zone from outside."""
+        crosses = np.zeros(len(starts), bool)
+        for zone in self._shapes[self.cordoned]:
+            walks = shapely.linestrings(np.stack([starts, ends], axis=1))
+            crosses |= shapely.intersects(zone, walks) & ~shapely.intersects_xy(zone, *starts.T)
+        return crosses

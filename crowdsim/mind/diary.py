@@ -63,6 +63,14 @@ class Diary:
     def feeling(self, ids: NDArray, emotion: Emotion, intensity: NDArray, cause: str) -> None:
         self._enter(ids, 2, emotion.name.lower(), cause, intensity)
 
+    def ordered_out(self, ids: NDArray, zone: NDArray | int, seconds: NDArray) -> None:
+        percepts = self._minds.percepts
+        x, y = percepts.position(ids).T
+        self._journal.note(
+            "events", time=percepts.time, kind="ordered out", person=ids, place=zone, x=x, y=y,
+            seconds=seconds,
+        )  # fmt: skip
+
     def arrivals(self, ids: NDArray) -> dict[str, NDArray]:
         """The columns of the visitors table that the minds know."""
         minds = self._minds

@@ -107,16 +107,28 @@ def _search(who: Visitors) -> NDArray:
     has_place = minds.standing.place[who.ids] >= 0
     going_home = minds.leaving.mode[friend] > 0
     minds.bound_for[who.ids] = minds.standing.place[who.ids]
-    minds.standing.send(who.ids[has_place])
-    to_friend = ~has_place & ~going_home & minds.company.is_apart(who.ids)
+    may_go = _may_go_to(who, theirs)
+    minds.standing.send(who.ids[has_place & may_go])
+    to_friend = ~has_place & may_go & ~going_home & minds.company.is_apart(who.ids)
     point = theirs[to_friend] + ring((who.ids - who.leader)[to_friend] + 1)
     intents.give(who.ids[to_friend], Stance.WALK, intents.route[friend[to_friend]], point)
 
     searched = who.time - minds.plans.began_at[who.ids]
-    at_spot = who.percepts.arrived[who.ids] & (searched > 0)
+    at_spot = who.percepts.arrived[who.ids] & (searched > 0) & may_go
     done = (apart < MET) | at_spot | going_home | ~minds.company.is_apart(who.ids)
     again = np.clip(0.7 * apart / who.speed, 4, 30)
     return np.where(done | (searched > LONGEST_SEARCH), DONE, again)
+
+
+def _may_go_to(who: Visitors, friend_at: NDArray) -> NDArray[np.bool_]:
+    """Nobody follows a friend into an evacuated zone. They wait, if need be where they stand."""
+    minds, world = who.minds, who.minds.setting.world
+    if len(world.cordoned) == 0:
+        return np.ones(len(who), bool)
+    has_place = minds.standing.place[who.ids] >= 0
+    barred = np.where(has_place, minds.standing.in_cordon(who.ids), world.cordon_at(friend_at) >= 0)
+    minds.intents.give(who.ids[barred & ~who.percepts.arrived[who.ids]], Stance.STAND)
+    return ~barred
 
 
 def _meet(who: Visitors) -> None:

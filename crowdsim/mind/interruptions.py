@@ -26,7 +26,15 @@ def notice_change(minds: "Minds") -> None:
     cut_off[walking] = np.isinf(
         setting.routes.distance(route[walking], percepts.triangle[ids[walking]])
     )
-    show_is_off = setting.world.shut[place] & (minds.standing.place[ids] == place)
+    show_is_off = setting.world.shut[place]
+    if len(setting.world.cordoned):
+        show_is_off |= minds.standing.in_cordon(ids)
+        on_foot = ids[walking & (minds.intents.stance[ids] == Stance.WALK)]
+        barred = setting.world.crosses_cordon(
+            percepts.position(on_foot), minds.intents.point[on_foot]
+        )
+        show_is_off |= np.isin(ids, on_foot[barred])
+    show_is_off &= minds.standing.place[ids] == place
     interrupt(minds, ids[cut_off | ((place >= 0) & (setting.world.unsafe()[place] | show_is_off))])
 
 

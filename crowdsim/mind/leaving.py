@@ -33,6 +33,7 @@ class Leaving(Stateful):
     exit: NDArray = per_person(np.int16, -1)  # among `exits`
     review_at: NDArray = per_person(np.float32, np.inf)
     react_at: NDArray = per_person(np.float32, np.inf)  # to an order to evacuate
+    aware_at: NDArray = per_person(np.float32)  # when they would, had they been in the last zone
     seen_shut: NDArray = per_person(bool, 0, 0)  # per exit
 
     def __init__(self, setting: Setting) -> None:
@@ -51,17 +52,29 @@ class Leaving(Stateful):
         self._capacity = widths * venue.scene.settings.population.exit_flow  # [people/s]
 
     def order_out(self, ids: NDArray, delay: Delay, now: float) -> NDArray[np.float64]:
-        """Return each one's time to react. Friends react together."""
+        """Return each one's time to react."""
+        return self._react_in(ids, self._reaction(ids, delay), now)
+
+    def sound_alarm(self, delay: Delay, now: float) -> None:
+        """A zone's order is heard outside it too, by those who will walk in later."""
+        self.aware_at[:] = now + self._reaction(np.arange(len(self.aware_at)), delay)
+
+    def order_back(self, ids: NDArray, now: float) -> NDArray[np.float64]:
+        """These have walked into an evacuated zone. Return each one's time to react."""
+        return self._react_in(ids, np.maximum(self.aware_at[ids] - now, 0), now)
+
+    def _reaction(self, ids: NDArray, delay: Delay) -> NDArray[np.float64]:
+        """Friends react together."""
         chance, leaders = self._setting.chance, self._setting.roster.leader[ids]
         if delay.median is not None:
-            seconds = delay.median * np.exp(delay.sigma * chance.normal("reaction", leaders))
-        else:
-            least = delay.min or 0
-            seconds = least + ((delay.max or 0) - least) * chance.uniform("reaction", leaders)
+            return delay.median * np.exp(delay.sigma * chance.normal("reaction", leaders))
+        least = delay.min or 0
+        return least + ((delay.max or 0) - least) * chance.uniform("reaction", leaders)
+
+    def _react_in(self, ids: NDArray, seconds: NDArray, now: float) -> NDArray[np.float64]:
         seconds = np.where(self.mode[ids] == AS_TOLD, 0, seconds)
-        self.react_at[ids] = np.minimum(
-            self.react_at[ids], now + seconds - 1
-        )  # intents take a tick
+        due = now + seconds - 1  # intents take a tick
+        self.react_at[ids] = np.minimum(self.react_at[ids], due)
         return seconds
 
     def reacting(self, percepts: Percepts) -> NDArray:
@@ -73,14 +86,20 @@ class Leaving(Stateful):
         """Return the place that each leaves by, or -1."""
         self.mode[ids], self.exit[ids] = mode, -1
         self._choose(ids, percepts)
+        return self.way_out(ids)
+
+    def way_out(self, ids: NDArray) -> NDArray:
         return np.append(self.exits, -1)[self.exit[ids]]
 
-    def review(self, percepts: Percepts) -> None:
+    def review(self, percepts: Percepts) -> NDArray:
+        """Return those who have changed their exit."""
         due = np.flatnonzero(self.review_at <= percepts.time)
         self.review_at[due] = np.inf
         due = due[(self.mode[due] > 0) & percepts.on_site[due]]
+        before = self.exit[due]
         if len(due):
             self._choose(due, percepts)
+        return due[self.exit[due] != before]
 
     def notice_change(self, now: float) -> None:
         """A way has opened or closed. Word of an opening gets round at once."""

@@ -20,7 +20,7 @@ from crowdsim.mind.needs import Needs
 from crowdsim.mind.pastimes import Outings, pastimes
 from crowdsim.mind.plans import Plans
 from crowdsim.mind.repertoire import Action, Goal, Repertoire, Sense
-from crowdsim.mind.safety import safety
+from crowdsim.mind.safety import guard_cordons, look_at_exits, safety
 from crowdsim.mind.scripted import Scripted
 from crowdsim.mind.seam import Percepts
 from crowdsim.mind.setting import Setting
@@ -130,17 +130,10 @@ class Minds(Stateful):
 
     def order_out(self, ids: NDArray, delay: Delay, zone: int) -> None:
         ids, now = ids[~self.is_guest[ids]], self.percepts.time
-        seconds, (x, y) = self.leaving.order_out(ids, delay, now), self.percepts.position(ids).T
-        self.setting.journal.note(
-            "events",
-            time=now,
-            kind="ordered out",
-            person=ids,
-            place=zone,
-            x=x,
-            y=y,
-            seconds=seconds,
-        )
+        self.diary.ordered_out(ids, zone, self.leaving.order_out(ids, delay, now))
+        if zone >= 0:
+            self.leaving.sound_alarm(delay, now)
+            self.standing.notice_cordon()
 
     def may_look_round(self) -> bool:
         """Whether the next tick could ask the device who sees what."""
@@ -162,7 +155,9 @@ class Minds(Stateful):
             decide(self, thinkers(self))
             turn_away(self, self.standing.find_spots(percepts))
         if round(now) % 2 == 0:
-            self.leaving.review(percepts)
+            look_at_exits(self)
+            if len(self.setting.world.cordoned):
+                guard_cordons(self)
         self.diary.write()
 
     def decide_now(self, ids: NDArray) -> None:

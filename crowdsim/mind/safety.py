@@ -1,6 +1,7 @@
 """Getting away: fleeing, going home and evacuating."""
 
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +13,9 @@ from crowdsim.mind.repertoire import Action, Goal, Sense
 from crowdsim.mind.setting import Setting
 from crowdsim.mind.strolling import step_aside
 from crowdsim.mind.visitors import Visitors
+
+if TYPE_CHECKING:
+    from crowdsim.mind.minds import Minds
 
 FLIGHT = 12.0  # before they look round [s]
 RUNNING = 1.7  # times their walking speed
@@ -31,6 +35,25 @@ def safety(setting: Setting) -> Iterator[Goal | Action | Sense]:
         )
         yield Goal("evacuate", "out", _alerted, "they were told to leave", desirability=0)
         yield Action("make for an exit", "out", start=_evacuate, check=FOREVER)
+
+
+def look_at_exits(minds: "Minds") -> None:
+    """Those on their way out think again, and note a change of mind."""
+    ids = minds.leaving.review(minds.percepts)
+    if len(ids := ids[minds.has_mind[ids]]):
+        minds.bound_for[ids] = minds.leaving.way_out(ids)
+        minds.diary.step(ids[minds.bound_for[ids] >= 0], "make for another exit")
+        minds.diary.step(ids[minds.bound_for[ids] < 0], "wait for a way out")
+
+
+def guard_cordons(minds: "Minds") -> None:
+    """Order out whoever has walked into an evacuated zone."""
+    percepts = minds.percepts
+    ids = np.flatnonzero(percepts.on_site & ~minds.is_guest & np.isinf(minds.leaving.react_at))
+    zones = minds.setting.world.cordon_at(percepts.position(ids))
+    if len(ids := ids[zones >= 0]):
+        seconds = minds.leaving.order_back(ids, percepts.time)
+        minds.diary.ordered_out(ids, zones[zones >= 0], seconds)
 
 
 def _panic(who: Visitors) -> NDArray:

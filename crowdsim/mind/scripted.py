@@ -74,6 +74,7 @@ class Scripted(Stateful):
             offset = WANDER_RANGE * np.column_stack([np.cos(angle), np.sin(angle)])
             aim = self.home[leaders[looking]] + offset / (1 + attempt)
             good = shapely.contains_xy(self._venue.standable, *aim.T)
+            good &= self._setting.world.cordon_at(aim) < 0
             point[looking[good]], looking = aim[good], looking[~good]
         # They turn before they can get there, and so never stop.
         walk = np.linalg.norm(point - position, axis=1) / self._setting.roster.speed[leaders]

@@ -36,6 +36,7 @@ class Standing(Stateful):
         self.expected = np.zeros(len(self._venue.scene.features), np.int64)  # the crowd foreseen
         self._rooms: dict[int, StandingRoom] = {}
         self._taken: dict[int, NDArray[np.bool_]] = {}
+        self._barred: dict[int, NDArray[np.bool_]] = {}  # in an evacuated zone: these stay taken
         self._most = len(setting.roster)
 
     def head_for(self, leaders: NDArray, places: NDArray, now: float) -> None:
@@ -65,7 +66,8 @@ class Standing(Stateful):
         ids, _ = self._setting.roster.members(leaders)
         holders = ids[self.spot[ids] >= 0]
         for place in np.unique(self.place[holders]):
-            self._taken_at(place)[self.spot[holders[self.place[holders] == place]]] = False
+            taken, spots = self._taken_at(place), self.spot[holders[self.place[holders] == place]]
+            taken[spots] = self._barred[place][spots]
         self.place[ids] = self.spot[ids] = -1
         self.look_at[leaders] = np.inf
 
@@ -87,6 +89,15 @@ class Standing(Stateful):
         """How many stand at each of some places."""
         there = self.place[percepts.arrived & self._company.present & (self.place >= 0)]
         return np.bincount(there, minlength=len(self.expected))[places]
+
+    def in_cordon(self, ids: NDArray) -> NDArray[np.bool_]:
+        """Whose place or spot lies in an evacuated zone."""
+        world, place = self._setting.world, self.place[ids]
+        spot_is = self._is_seated(ids) & (world.cordon_at(self.point[ids]) >= 0)
+        return (place >= 0) & (world.cleared[place] | spot_is)
+
+    def notice_cordon(self) -> None:
+        self._taken.clear()
 
     def restore(self, saved: dict[str, NDArray]) -> None:
         super().restore(saved)
@@ -134,12 +145,16 @@ class Standing(Stateful):
         glanced = choice[self._setting.chance.below(len(choice), "glance", *keys)]
         walk = np.linalg.norm(room.points[glanced] - position[:, None], axis=-1)
         walk = np.abs(walk - room.stroll)
-        unsafe = self._setting.world.keeps_out(room.points[glanced.ravel()]).reshape(walk.shape)
+        world, points = self._setting.world, room.points[glanced.ravel()]
+        unsafe = world.threatens(points).reshape(walk.shape)
+        if len(world.cordoned):
+            unsafe |= world.crosses_cordon(position.repeat(GLANCES, 0), points).reshape(walk.shape)
         order = np.argsort(room.remoteness[glanced] + DETOUR_COST * walk + 1e4 * unsafe, axis=1)
         best, looking = np.full(len(leaders), -1), np.arange(len(leaders))
         for rank in range(SIGHT_CHECKS):
             spots = glanced[looking, order[looking, rank]]
             seen = self._venue.in_sight(position[looking], room.points[spots], self._routes.closed)
+            seen &= ~world.crosses_cordon(position[looking], room.points[spots])
             best[looking[seen]], looking = spots[seen], looking[~seen]
             if len(looking) == 0:
                 break
@@ -184,6 +199,7 @@ class Standing(Stateful):
 
     def _taken_at(self, place: int) -> NDArray[np.bool_]:
         if place not in self._taken:
-            self._taken[place] = np.zeros(len(self._room(place).points), bool)
+            self._barred[place] = self._setting.world.cordon_at(self._room(place).points) >= 0
+            self._taken[place] = self._barred[place].copy()
             self._taken[place][self.spot[(self.place == place) & (self.spot >= 0)]] = True
         return self._taken[place]

@@ -34,6 +34,7 @@ def step_aside(who: Visitors, near: float, far: float, bearing: NDArray | None =
         aim = (share * distance[looking])[:, None] * np.column_stack([np.cos(angle), np.sin(angle)])
         aim += who.position[looking] + ring((who.ids - who.leader)[looking])
         clear = setting.venue.in_sight(who.position[looking], aim, setting.routes.closed)
+        clear &= ~setting.world.crosses_cordon(who.position[looking], aim)
         point[looking[clear]], looking = aim[clear], looking[~clear]
         if len(looking) == 0:
             break

@@ -145,4 +145,4 @@ def test_a_walker_goes_on_after_a_vehicle_although_their_spot_was_evacuated(sket
         duration="45s",
     )
 
-    assert run.track(0)[-1, 1] > 20
+    assert run.track(0)[:, 1].max() > 20

@@ -140,7 +140,7 @@ def test_a_walker_goes_on_after_a_vehicle_although_their_spot_was_evacuated(sket
         crowd=[{"positions": [[30, 3]], "go_to": "lawn", "speed": 1.0}],
         event=[
             {"at": "1s", "do": "vehicle", "target": "road", "speed": 3},
-            {"at": "6s", "do": "evacuate", "target": "lawn"},
+            {"at": "10s", "do": "evacuate", "target": "lawn"},
         ],
         duration="45s",
     )

@@ -18,7 +18,7 @@ from crowdsim.mind.minds import Minds
 from crowdsim.recording import Billing, Header, Recorder, Shape, SiteMap, Totals
 from crowdsim.scene import Scene
 from crowdsim.scene.roster import MOBILITIES
-from crowdsim.venue.ground import STALLS
+from crowdsim.scene.vocabulary import STALLS
 from crowdsim.venue.shapes import lines_of
 from crowdsim.venue.venue import Venue
 

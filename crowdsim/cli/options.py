@@ -1,6 +1,7 @@
 """The arguments that several commands share."""
 
-from typing import Annotated
+from pathlib import Path
+from typing import Annotated, Any
 
 import typer
 
@@ -16,8 +17,21 @@ Overrides = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="KEY=VALUE", help="Change a key of the scene file."),
 ]
+Start = Annotated[str | None, typer.Option("--from", help="Begin here, from an estimated crowd.")]
+Until = Annotated[str | None, typer.Option(help="Stop here.")]
+Folder = Annotated[Path, typer.Option("--output", "-o", help="The folder.")]
+Threshold = Annotated[float, typer.Option(help="The density that counts, in people/m².")]
+Workers = Annotated[int | None, typer.Option(help="Runs at once on this machine.")]
+Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace an existing recording.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON and nothing else.")]
+
+
+def overrides_from(
+    visitors: int | None, seed: int | None, sets: list[str] | None
+) -> dict[str, Any]:
+    given = {key: n for key, n in (("visitors", visitors), ("seed", seed)) if n is not None}
+    return parse_overrides(sets or []) | given
 
 
 def scene_from(

@@ -21,10 +21,8 @@ def profile(
     ] = None,
     visitors: options.Visitors = None,
     seed: options.Seed = None,
-    start: Annotated[
-        str | None, typer.Option("--from", help="Begin here, from an estimated crowd.")
-    ] = None,
-    until: Annotated[str | None, typer.Option(help="Stop here.")] = None,
+    start: options.Start = None,
+    until: options.Until = None,
     device: options.Device = "auto",
     sets: options.Overrides = None,
     as_json: options.AsJson = False,

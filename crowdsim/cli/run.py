@@ -23,7 +23,7 @@ def run(
     start: Annotated[
         str | None, Option("--from", help="Begin here: from an estimated crowd, or as --branch.")
     ] = None,
-    until: Annotated[str | None, Option(help="Stop here.")] = None,
+    until: options.Until = None,
     device: options.Device = "auto",
     sets: options.Overrides = None,
     overwrite: options.Overwrite = False,

@@ -1,7 +1,6 @@
 """`crowdsim sweep`"""
 
 import json
-import signal
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -9,7 +8,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from crowdsim.cli import options
-from crowdsim.scene import Clock, InputError, parse_overrides
+from crowdsim.cli.stopping import stoppable
+from crowdsim.scene import Clock, InputError
 
 if TYPE_CHECKING:
     from crowdsim.study.sweep import Results
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 def sweep(
     scene: options.SceneName,
-    output: Annotated[Path, typer.Option("--output", "-o", help="The folder.")] = Path("sweep"),
+    output: options.Folder = Path("sweep"),
     seeds: Annotated[int, typer.Option(help="How many runs of each option.")] = 10,
     vary: Annotated[
         list[str] | None,
@@ -30,19 +30,15 @@ def sweep(
         str | None, typer.Option(help="When it closes. Default: at the evacuation, or the start.")
     ] = None,
     evacuate: Annotated[str | None, typer.Option(help="Evacuate the site at this time.")] = None,
-    threshold: Annotated[float, typer.Option(help="The density that counts, in people/m².")] = 4.0,
+    threshold: options.Threshold = 4.0,
     visitors: options.Visitors = None,
     seed: Annotated[int | None, typer.Option(help="The first seed. Default: the scene's.")] = None,
-    start: Annotated[
-        str | None, typer.Option("--from", help="Begin here, from an estimated crowd.")
-    ] = None,
-    until: Annotated[str | None, typer.Option(help="Stop here.")] = None,
+    start: options.Start = None,
+    until: options.Until = None,
     device: options.Device = "auto",
     sets: options.Overrides = None,
-    workers: Annotated[int | None, typer.Option(help="Runs at once on this machine.")] = None,
-    scheduler: Annotated[
-        str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")
-    ] = None,
+    workers: options.Workers = None,
+    scheduler: options.Scheduler = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Run a scene with many seeds and options, and compare them."""
@@ -51,8 +47,7 @@ def sweep(
     from crowdsim.study.sweep.store import REPORT, TABLE
     from crowdsim.study.sweep.tables import as_data
 
-    given = {key: n for key, n in (("visitors", visitors), ("seed", seed)) if n is not None}
-    overrides = parse_overrides(sets or []) | given
+    overrides = options.overrides_from(visitors, seed, sets)
     designs = study.combinations(scene, study.parse_vary(vary or []), overrides)
     if evacuate is not None:
         designs = study.with_evacuation(designs, evacuate)
@@ -63,17 +58,11 @@ def sweep(
         raise InputError("--lost-at needs --each-exit-lost")
 
     say = partial(typer.echo, err=True)
-    usual = signal.signal(signal.SIGTERM, signal.default_int_handler)
-    try:
+    with stoppable(output):
         results = study.run_sweep(
             designs, output, seeds, start=start, until=until, device=device, threshold=threshold,
             workers=workers, scheduler=scheduler, say=say,
         )  # fmt: skip
-    except KeyboardInterrupt:
-        say(f"Stopped. {output} keeps the finished runs, and the same command goes on from them.")
-        raise typer.Exit(130) from None
-    finally:
-        signal.signal(signal.SIGTERM, usual)
     write_report(results, output / REPORT)
     if as_json:
         typer.echo(json.dumps(as_data(results), indent=2))

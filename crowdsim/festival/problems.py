@@ -12,8 +12,8 @@ from crowdsim.festival.enrolment import enrol, head_counts
 from crowdsim.festival.gates import entry_rate, entry_spots
 from crowdsim.festival.placement import place_crowds
 from crowdsim.scene import InputError
+from crowdsim.scene.vocabulary import SHOWS, STALLS
 from crowdsim.venue.gaps import NARROWEST_GAP, WHEELCHAIR_GAP
-from crowdsim.venue.ground import SHOWS, STALLS
 from crowdsim.venue.shapes import lengths_of
 from crowdsim.venue.venue import Venue
 

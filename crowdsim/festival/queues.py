@@ -6,8 +6,8 @@ from numpy.typing import NDArray
 from crowdsim.journal import Journal
 from crowdsim.randomness import Chance
 from crowdsim.scene import Feature
+from crowdsim.scene.vocabulary import STALLS
 from crowdsim.state import Stateful, per_person
-from crowdsim.venue.ground import STALLS
 from crowdsim.venue.queue_line import QueueLine, queue_line
 from crowdsim.venue.venue import Venue
 

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crowdsim.mind.setting import Setting
+from crowdsim.scene.vocabulary import STALLS
 from crowdsim.state import Stateful, per_person
-from crowdsim.venue.ground import STALLS
 from crowdsim.venue.sightlines import places_in_sight
 
 SLOTS = 6  # a new belief replaces the oldest

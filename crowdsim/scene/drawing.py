@@ -7,7 +7,8 @@ from typing import Any
 from shapely import Point
 from shapely.geometry.base import BaseGeometry
 
-from crowdsim.scene.settings import Kind, Properties
+from crowdsim.scene.settings import Properties
+from crowdsim.scene.vocabulary import Kind
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,8 @@ from crowdsim.scene.errors import InputError
 from crowdsim.scene.fields import Duration, Pause, Text
 from crowdsim.scene.names import fold, suggestion
 from crowdsim.scene.table import Positive, Table, Weight
+from crowdsim.scene.vocabulary import STALLS
 
-STALLS = ("food", "bar", "water", "toilet")
 AREAS = ("zone", "tent", "rest", "ground")
 SWITCHABLE = ("gate", "exit", "door", *STALLS, "attraction")
 

@@ -10,9 +10,10 @@ from typing import Any, Literal, cast, get_args
 from crowdsim.scene.drawing import Drawn
 from crowdsim.scene.errors import InputError, Remarks, located
 from crowdsim.scene.names import fold, listing, nearest, suggestion, tidy
-from crowdsim.scene.settings import Kind, Properties, Selector
+from crowdsim.scene.settings import Properties, Selector
 from crowdsim.scene.validation import validated
 from crowdsim.scene.values import parse_number
+from crowdsim.scene.vocabulary import Kind
 
 KINDS: tuple[Kind, ...] = get_args(Kind)
 Verdict = Kind | Literal["ignore"]

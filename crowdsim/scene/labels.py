@@ -7,10 +7,11 @@ from shapely import STRtree
 
 from crowdsim.scene.drawing import Draft
 from crowdsim.scene.names import fold
+from crowdsim.scene.vocabulary import SHOWS, STALLS
 
 BESIDE_M = 5.0
 
-_PLACES = {"tent", "door", "gate", "exit", "stage", "attraction", "food", "bar", "water", "toilet"}
+_PLACES = {"tent", "door", "gate", "exit", *SHOWS, *STALLS}
 _AREAS = {"rest", "zone", "path", "obstacle", "ground"}
 _BUILDING_M2 = (4.0, 500.0)  # smaller obstacles are poles, and larger ones are land
 

@@ -8,7 +8,8 @@ from shapely.geometry.base import BaseGeometry
 from crowdsim.scene.clock import Clock
 from crowdsim.scene.errors import UnusedRow
 from crowdsim.scene.events import Event
-from crowdsim.scene.settings import Kind, Properties, Settings
+from crowdsim.scene.settings import Properties, Settings
+from crowdsim.scene.vocabulary import Kind
 
 
 @dataclass(frozen=True)

@@ -12,12 +12,13 @@ from crowdsim.scene.drawing import Draft
 from crowdsim.scene.errors import InputError, Remarks, located
 from crowdsim.scene.names import listing
 from crowdsim.scene.plan import PRECEDENCE, Plan
-from crowdsim.scene.settings import Kind, Place, Properties
+from crowdsim.scene.settings import Place, Properties
 from crowdsim.scene.siteplan import make_drafts
 from crowdsim.scene.stages import point_in, stage_in
 from crowdsim.scene.validation import dotted
+from crowdsim.scene.vocabulary import SHOWS, STALLS, Kind
 
-_HOUSED = ("stage", "attraction", "food", "bar", "water", "toilet")
+_HOUSED = (*SHOWS, *STALLS)
 _HOUSES = ("tent", "zone", "rest", "ground", "path", "label")
 
 

@@ -13,7 +13,7 @@ from crowdsim.scene.errors import InputError
 from crowdsim.scene.frame import Frame
 from crowdsim.scene.model import Feature
 from crowdsim.scene.names import fold, suggestion
-from crowdsim.scene.settings import Kind
+from crowdsim.scene.vocabulary import Kind
 
 # Where features share a name, it means the one whose kind comes first.
 PRECEDENCE: tuple[Kind, ...] = (

@@ -15,9 +15,10 @@ from crowdsim.scene.model import Set
 from crowdsim.scene.names import fold, listing, suggestion
 from crowdsim.scene.plan import PRECEDENCE, Plan
 from crowdsim.scene.populations import resolve_population
-from crowdsim.scene.settings import Crowd, Kind, Settings
+from crowdsim.scene.settings import Crowd, Settings
 from crowdsim.scene.stages import place_stage
 from crowdsim.scene.timetable import Performance
+from crowdsim.scene.vocabulary import Kind
 
 _AREAS: tuple[Kind, ...] = ("zone", "tent", "rest", "ground", "path")
 _DESTINATIONS = tuple(kind for kind in PRECEDENCE if kind not in ("obstacle", "fence", "label"))

@@ -14,11 +14,7 @@ from crowdsim.scene.stamps import DateOrder
 from crowdsim.scene.table import Positive, Share, Table, Weight
 from crowdsim.scene.tuning import Minds, Movement
 from crowdsim.scene.values import parse_bearing
-
-Kind = Literal[
-    "ground", "obstacle", "fence", "tent", "door", "path", "label", "gate", "exit",
-    "stage", "attraction", "food", "bar", "water", "toilet", "rest", "zone", "line",
-]  # fmt: skip
+from crowdsim.scene.vocabulary import Kind
 
 
 def _destinations(value: Any) -> Any:

@@ -8,7 +8,7 @@ from shapely import LineString, Point, Polygon
 from shapely.geometry.base import BaseGeometry
 
 from crowdsim.scene.errors import InputError
-from crowdsim.scene.settings import Kind
+from crowdsim.scene.vocabulary import Kind
 
 _POINT, _LINE, _POLYGON = "point", "line", "polygon"
 SHAPES: dict[Kind, tuple[str, ...]] = {

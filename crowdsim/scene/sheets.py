@@ -126,11 +126,11 @@ def _sheets(path: Path) -> list[tuple[str, bool, list[list[str]]]]:
     from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
     refuse_oversize(path)
-    sheets = []
+    sheets, tells_merges = [], path.suffix.lower() != ".ods"
     try:
         book = CalamineWorkbook.from_path(path)
         for about in book.sheets_metadata:
-            sheet = book.get_sheet_by_name(about.name)
+            sheet = book.get_sheet_by_name(about.name, load_merged_cells=tells_merges)
             if sheet.end is None:
                 continue
             refuse_too_many(

@@ -21,7 +21,8 @@ from crowdsim.scene.limits import MAX_EXTENT_M
 from crowdsim.scene.names import listing
 from crowdsim.scene.plan import Plan
 from crowdsim.scene.plan_files import read_drawing
-from crowdsim.scene.settings import Kind, Properties, Settings
+from crowdsim.scene.settings import Properties, Settings
+from crowdsim.scene.vocabulary import Kind
 
 # To leave one of these out would open a wall, or take the floor away.
 _WALLS = ("ground", "obstacle", "fence", "tent")

@@ -10,6 +10,7 @@ from shapely.geometry.base import BaseGeometry
 
 from crowdsim.scene.drawing import Draft
 from crowdsim.scene.plan import Plan
+from crowdsim.scene.vocabulary import STALLS
 
 _FROM_WALL_M = 1.0
 
@@ -64,7 +65,7 @@ def point_in(plan: Plan, host: Draft) -> Point:
 
 
 def _blocks(draft: Draft) -> bool:
-    stall = draft.kind in ("food", "bar", "water", "toilet")
+    stall = draft.kind in STALLS
     return draft.kind == "obstacle" or (stall and draft.properties.solid)
 
 

@@ -8,13 +8,10 @@ from numpy.typing import NDArray
 from shapely.geometry.base import BaseGeometry
 
 from crowdsim.scene import Feature, InputError, Scene
-from crowdsim.scene.settings import Kind
+from crowdsim.scene.vocabulary import SHOWS, STALLS
 from crowdsim.venue.gaps import NARROWEST_GAP, find_gaps
 from crowdsim.venue.openings import SNAP, Opening, cut_fences, cut_obstacles, opening_at
 from crowdsim.venue.shapes import lines_of, polygons_of, segments_of
-
-STALLS: tuple[Kind, ...] = ("food", "bar", "water", "toilet")
-SHOWS: tuple[Kind, ...] = ("stage", "attraction")
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,8 @@ from shapely.affinity import scale
 from shapely.geometry.base import BaseGeometry
 
 from crowdsim.scene import Feature
-from crowdsim.venue.ground import STALLS, is_solid
+from crowdsim.scene.vocabulary import STALLS
+from crowdsim.venue.ground import is_solid
 from crowdsim.venue.shapes import polygons_of, segments_of
 
 DEEPEST_PIT = 8.0  # between a stage and the barrier behind which its audience stands [m]

@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 from shapely.geometry.base import BaseGeometry
 
 from crowdsim.scene import InputError, Scene
+from crowdsim.scene.vocabulary import SHOWS, STALLS
 from crowdsim.venue.gaps import WHEELCHAIR_GAP, find_gaps
-from crowdsim.venue.ground import SHOWS, STALLS, lay_ground
+from crowdsim.venue.ground import lay_ground
 from crowdsim.venue.mesh import Mesh
 from crowdsim.venue.meshing import build_mesh
 from crowdsim.venue.openings import SNAP, Opening

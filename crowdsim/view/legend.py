@@ -93,11 +93,11 @@ def site_hull(site: SiteMap) -> shapely.Polygon:
     return shapely.GeometryCollection([site.walkable, *places]).convex_hull
 
 
-def caveats(recording: Recording) -> list[str]:
-    """What anybody who looks at a picture of this run must be told."""
+def caveats(recording: Recording, live: bool = False) -> list[str]:
+    """What anybody who looks at a picture of this run must be told; `live` if it is going on."""
     label, times = recording.header.clock.label, recording.times
     notes = []
-    if not recording.complete:
+    if not (recording.complete or live):
         notes.append(f"The recording is incomplete: it stops at {label(times[-1])}.")
     if recording.header.is_estimated:
         notes.append(f"The run began at {label(times[0])} from an estimate of the crowd.")

@@ -31,6 +31,7 @@ class Playback:
     def __init__(self, recording: Recording, look: Look, *, off_screen: bool) -> None:
         self.look = look
         self.status: list[str] = []  # further lines under the clock
+        self.is_going_on = False  # whether the run is still being recorded
         self._header, self._timeline = recording.header, Timeline(recording)
         site = recording.header.site
         self._origin = np.reshape(site.walkable.bounds, (2, 2)).mean(axis=0)  # VTK is float32
@@ -63,7 +64,7 @@ class Playback:
         if recording is not self._timeline.recording:
             self._timeline = Timeline(recording)
             self._trails.forget()
-        self._bulletin, self.caveats = Bulletin(recording), legend.caveats(recording)
+        self._bulletin = Bulletin(recording)
         self._card: Card | None = None
 
     def reset_camera(self) -> None:
@@ -149,7 +150,8 @@ class Playback:
             self._names.arrange(spots, pixels[seen[:: len(seen) // 2000 + 1] if still else []])
             self._arranged_for = view
         status = [f"{len(xy):,} on site", *self.status]
-        warnings = [*self._bulletin.notices(time), *self.caveats]
+        caveats = legend.caveats(self._timeline.recording, self.is_going_on)
+        warnings = [*self._bulletin.notices(time), *caveats]
         page = Page(status, warnings, visitor, card, self._bulletin.now_playing(time), self._keys)
         self._panel.write(self._header, time, page)
 

@@ -60,6 +60,7 @@ def open_window(
     from crowdsim.view.playback import Playback
 
     playback = Playback(recording, look, off_screen=False)
+    playback.is_going_on = transport.growing
     with ExitStack() as successors:
         _Controls(playback, recording, transport, successors if open_ended else None).run()
 
@@ -72,7 +73,10 @@ def wait_for_frames(recording: Recording) -> None:
 
 
 def _being_written(recording: Recording) -> bool:
-    return recording.status == "open" and time.time() - recording.path.stat().st_mtime < _QUIET_S
+    with suppress(FileNotFoundError):
+        quiet_s = time.time() - recording.path.stat().st_mtime
+        return recording.status == "open" and quiet_s < _QUIET_S
+    return False
 
 
 class _Controls:
@@ -218,6 +222,7 @@ class _Controls:
             self._slider.SetMaximumValue(max(recording.times[-1], self._transport.start_s + 1e-3))
             self._playback.catch_up(recording)
             self._drawn = (None,)
+        self._playback.is_going_on = _being_written(recording)
 
     def _tick(self) -> None:
         transport, now = self._transport, time.monotonic()
@@ -227,7 +232,7 @@ class _Controls:
         if self._drawn and not self._dragging:
             transport.advance(now - self._ticked)
         self._ticked = now
-        state = (transport.time, transport.words, self._look)
+        state = (transport.time, transport.words, self._look, self._playback.is_going_on)
         if state == self._drawn:
             return
         self._drawn = state

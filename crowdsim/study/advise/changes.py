@@ -13,9 +13,9 @@ from crowdsim.festival.queues import service_of
 from crowdsim.scene import Feature, InputError, Scene, Set
 from crowdsim.scene.leeway import EVERY
 from crowdsim.scene.names import fold, suggestion
+from crowdsim.scene.vocabulary import STALLS
 from crowdsim.study.advise.ways import Link
 from crowdsim.study.advise.widening import widening
-from crowdsim.venue.ground import STALLS
 from crowdsim.venue.venue import Venue
 
 SHIFT_STEPS = 3  # each way, up to the most that is allowed

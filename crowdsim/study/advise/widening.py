@@ -7,7 +7,8 @@ import shapely
 from shapely import LineString, Point
 
 from crowdsim.scene import Feature
-from crowdsim.scene.settings import Kind, Properties
+from crowdsim.scene.settings import Properties
+from crowdsim.scene.vocabulary import Kind
 from crowdsim.venue.gaps import find_gaps
 from crowdsim.venue.ground import is_solid, lay_ground
 from crowdsim.venue.shapes import lines_of

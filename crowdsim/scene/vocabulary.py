@@ -1,0 +1,11 @@
+"""The kinds of feature that a site plan can hold."""
+
+from typing import Literal
+
+Kind = Literal[
+    "ground", "obstacle", "fence", "tent", "door", "path", "label", "gate", "exit",
+    "stage", "attraction", "food", "bar", "water", "toilet", "rest", "zone", "line",
+]  # fmt: skip
+
+STALLS: tuple[Kind, ...] = ("food", "bar", "water", "toilet")
+SHOWS: tuple[Kind, ...] = ("stage", "attraction")

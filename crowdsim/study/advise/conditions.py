@@ -32,6 +32,9 @@ class Condition(NamedTuple):
                 scene = closed_for_good(scene, event.target, event.at_s)
             else:
                 scene = with_event(scene, event)
+            if event.do == "delay":  # or the set and its crowd could be pushed out of the count
+                clock = replace(scene.clock, duration_s=scene.clock.duration_s + event.order.by)
+                scene = replace(scene, clock=clock)
         return scene
 
 

@@ -88,6 +88,14 @@ def notes(advice: Advice) -> list[str]:
     said = list(advice.cautions)
     if trapped := advice.most("trapped"):
         said.append(f"As planned, up to {trapped:,.0f} people end with no way out; see the runs.")
+    if best := advice.recommended:
+        name, left = max(best.crowding_by_condition.items(), key=lambda pair: pair[1].mean)
+        if left.mean > advice.tolerable:
+            case = f" ({name})" * (len(advice.conditions) > 1)
+            said.append(
+                f"Even {label(best)} leaves {number(left.mean)} person-minutes{case}, "
+                f"where up to {number(advice.tolerable)} count as tolerable."
+            )
     if advice.jam:
         said.append(f"The coarse model finds the worst jam at {advice.jam}.")
     if len(advice.conditions) > 1:

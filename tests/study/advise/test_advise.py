@@ -10,7 +10,8 @@ from crowdsim.analysis.scan import Scan
 from crowdsim.cli.main import app
 from crowdsim.scene import InputError
 from crowdsim.study.advise import advise
-from crowdsim.study.advise.report import conclusion
+from crowdsim.study.advise.conditions import mishaps
+from crowdsim.study.advise.report import conclusion, notes
 from crowdsim.study.advise.strategies import Planner
 
 QUICK = {"workers": 1, "seeds": 3, "plans": 1, "threshold": 3.0}
@@ -50,6 +51,20 @@ def test_a_plan_that_the_runs_do_not_bear_out_is_not_recommended(pen, tmp_path, 
     assert [trial.verdict for trial in advice.trials] == ["no clear difference"]
     assert advice.recommended is None
     assert "the crowding remains" in conclusion(advice)
+
+
+def test_a_plan_that_helps_too_little_is_said_to(pen, tmp_path):
+    folder = pen.write(crowd=pen.crowd, duration="100s", advise={"most_width": 4, "tolerable": 0})
+    advice = advise(folder, tmp_path / "out", **QUICK)
+
+    assert advice.recommended.figures["person_minutes"].mean > 0
+    assert any(note.startswith("Even plan-1 leaves") for note in notes(advice))
+
+
+def test_a_delayed_set_is_not_pushed_out_of_the_scene():
+    scene = load_scene("causeway")
+    [delay] = [one for one in mishaps(scene) if one.name.startswith("delay")]
+    assert delay.applied_to(scene).clock.duration_s == scene.clock.duration_s + 15 * 60
 
 
 def test_a_sound_scene_needs_no_change(pen, tmp_path):

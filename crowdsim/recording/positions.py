@@ -8,7 +8,9 @@ from typing import NamedTuple
 import numpy as np
 import zstandard
 
-REACH_M = 2e7  # from the origin; what whole centimetres in 32 bits can hold
+REACH_CM = 2e9  # from the origin; what 32 bits can hold
+KEY_FRAMES = 64  # a seek decodes at most this many frames,
+KEY_PEOPLE = 16_000_000  # and about this many positions
 
 
 class Snapshot(NamedTuple):
@@ -25,7 +27,7 @@ def to_centimetres(xy: np.ndarray, origin: np.ndarray) -> np.ndarray:
     """Round metres, (n, 2), to whole centimetres from the origin."""
     cm = np.multiply(xy, 100.0, dtype=np.float64, order="C")
     _shift(cm, -100.0 * origin)
-    return np.rint(cm, out=cm).astype(np.int32)
+    return np.rint(cm, out=cm)
 
 
 def to_metres(cm: np.ndarray, origin: np.ndarray) -> np.ndarray:
@@ -35,21 +37,38 @@ def to_metres(cm: np.ndarray, origin: np.ndarray) -> np.ndarray:
     return np.divide(xy, 100.0, out=xy)
 
 
-def encode(before: Snapshot, now: Snapshot) -> bytes:
-    """The block that turns `before` into `now`."""
+class Encoder:
+    """Turns one frame after another into its block."""
+
+    def __init__(self) -> None:
+        self._packer = zstandard.ZstdCompressor(level=1, write_checksum=True)
+        self._before = NOBODY
+        self._frames, self._people = KEY_FRAMES, 0  # since the last key frame
+
+    def encode(self, now: Snapshot) -> tuple[bytes, bool]:
+        """The block, and whether it is a key frame."""
+        if key := self._frames >= KEY_FRAMES or self._people >= KEY_PEOPLE:
+            self._before, self._frames, self._people = NOBODY, 0, 0
+        planes = _changes(self._before, now).view(np.uint8).reshape(-1, 4).T
+        self._before = now
+        self._frames += 1
+        self._people += len(now.ids)
+        return self._packer.compress(np.ascontiguousarray(planes).data), key
+
+
+def _changes(before: Snapshot, now: Snapshot) -> np.ndarray:
+    """The words that turn `before` into `now`."""
     gone = come = NOBODY.ids
     base = before.cm
     if not np.array_equal(before.ids, now.ids):
-        gone = before.ids[~np.isin(before.ids, now.ids, assume_unique=True)]
-        come = now.ids[~np.isin(now.ids, before.ids, assume_unique=True)]
-        base = _turn_over(before, gone, come).cm
+        stayed = np.isin(before.ids, now.ids, assume_unique=True)
+        known = np.isin(now.ids, before.ids, assume_unique=True)
+        gone, come = _gaps(before.ids[~stayed]), _gaps(now.ids[~known])
+        base = np.zeros_like(now.cm)
+        _pairs(base)[known] = _pairs(before.cm)[stayed]
     moves = (now.cm - base).ravel()
     zigzag = (moves << 1) ^ (moves >> 31)  # small moves either way leave the high bytes zero
-    gaps = [np.diff(ids, prepend=0) for ids in (gone, come)]
-    words = np.concatenate([[len(gone), len(come)], *gaps, zigzag], dtype="<i4")
-    planes = words.view(np.uint8).reshape(-1, 4).T
-    packer = zstandard.ZstdCompressor(level=1, write_checksum=True)
-    return packer.compress(np.ascontiguousarray(planes).data)
+    return np.concatenate([[len(gone), len(come)], gone, come, zigzag], dtype="<i4")
 
 
 def decode(before: Snapshot, block: memoryview) -> Snapshot:
@@ -69,12 +88,20 @@ def decode(before: Snapshot, block: memoryview) -> Snapshot:
 
 def _turn_over(before: Snapshot, gone: np.ndarray, come: np.ndarray) -> Snapshot:
     """Take out those who have gone, and put those who have come at the origin."""
-    pairs = before.cm.view(np.int64).ravel()  # x and y as one item move several times faster
     rows = np.searchsorted(before.ids, gone)
-    ids, pairs = np.delete(before.ids, rows), np.delete(pairs, rows)
+    ids, pairs = np.delete(before.ids, rows), np.delete(_pairs(before.cm), rows)
     rows = np.searchsorted(ids, come)
     ids, pairs = np.insert(ids, rows, come), np.insert(pairs, rows, 0)
     return Snapshot(ids, pairs.view(np.int32).reshape(-1, 2))
+
+
+def _gaps(ids: np.ndarray) -> np.ndarray:
+    return np.concatenate([ids[:1], ids[1:] - ids[:-1]])
+
+
+def _pairs(cm: np.ndarray) -> np.ndarray:
+    """With x and y as one item, they move several times faster."""
+    return cm.view(np.int64).ravel()
 
 
 def _shift(xy: np.ndarray, by: np.ndarray) -> None:

@@ -1,21 +1,21 @@
-"""Writes a recording as the run goes. A thread compresses frames and stores them in batches."""
+"""Writes a recording as the run goes. A thread stores the frames in batches.
+
+It sleeps between batches: woken for each frame, it would take more of the run's time than it saves.
+"""
 
 import atexit
-import math
-import time
 from collections import defaultdict
 from contextlib import suppress
 from pathlib import Path
-from queue import Empty, Queue
-from threading import Thread
-from typing import Any, NamedTuple, Self
+from threading import Condition, Thread
+from typing import Any, Self
 
 import numpy as np
 
 from crowdsim.recording import carry, positions
 from crowdsim.recording.header import Header
 from crowdsim.recording.layout import Status
-from crowdsim.recording.positions import NOBODY, Snapshot
+from crowdsim.recording.positions import Encoder, Snapshot
 from crowdsim.recording.store import Store, explain
 from crowdsim.recording.tables import TABLES, Totals, pack_rows
 
@@ -23,23 +23,8 @@ from crowdsim.recording.tables import TABLES, Totals, pack_rows
 BATCH_FRAMES = 256
 BATCH_PEOPLE = 4_000_000  # summed over its frames
 BATCH_WALL_S = 2.0
-KEY_FRAMES = 64  # a seek decodes at most this many frames,
-KEY_PEOPLE = 16_000_000  # and about this many positions
-QUEUE_FRAMES = 4  # beyond which the run waits for the writer
 
 Rows = list[tuple[str, np.ndarray]]  # by the name of their dataset
-
-
-class _Frame(NamedTuple):
-    step: int
-    people: Snapshot
-    totals: Totals
-    rows: Rows  # added since the frame before
-
-
-class _End(NamedTuple):
-    status: Status
-    rows: Rows
 
 
 class Recorder:
@@ -67,10 +52,12 @@ class Recorder:
         self.kept_wall_s = 0.0 if last is None else float(last["wall_s"])
         self._rows: Rows = []
         self._step = header.first_step - 1 if last is None else int(last["step"])
-        self._closed = False
+        self._encoder, self._offset = Encoder(), self._store.count("positions")
         self._error: Exception | None = None
         self._error_raised = False
-        self._queue: Queue[_Frame | _End] = Queue(QUEUE_FRAMES)
+        self._handover = Condition()  # of the next two, and of the error
+        self._batch = _Batch()
+        self._ending: Status | None = None
         self._thread = Thread(target=self._work, name="recorder", daemon=True)
         self._thread.start()
         atexit.register(self.close, complete=False)  # or exit could cut a write in half
@@ -91,8 +78,16 @@ class Recorder:
             raise self._error
         ids, xy = np.array(ids, np.int32), np.asarray(xy)
         self._check_frame(step, ids, xy, totals)
-        people = Snapshot(ids, positions.to_centimetres(xy, self._store.origin))
-        self._queue.put(_Frame(step, people, totals, self._rows))
+        block, key = self._encoder.encode(Snapshot(ids, self._to_centimetres(step, ids, xy)))
+        frame = {"step": step, "offset": self._offset, "size": len(block), "key": key}
+        self._offset += len(block)
+        with self._handover:
+            self._handover.wait_for(lambda: not self._batch.is_full or self._error)
+            self._batch.rows += [*self._rows, ("positions", np.frombuffer(block, np.uint8))]
+            self._batch.frames.append(frame | totals._asdict())
+            self._batch.people += len(ids)
+            if self._batch.is_full or len(self._batch.frames) == 1:
+                self._handover.notify()
         self.rows["frames"] += 1
         for table, rows in self._rows:
             self.rows[table] += len(rows)
@@ -103,11 +98,11 @@ class Recorder:
 
         An incomplete recording ends at its last frame: later rows would contradict its totals.
         """
-        if not self._closed:
-            self._queue.put(
-                _End(Status.COMPLETE, self._rows) if complete else _End(Status.STOPPED, [])
-            )
-            self._closed = True
+        with self._handover:
+            if self._ending is None:
+                self._batch.rows += self._rows if complete else []
+                self._ending = Status.COMPLETE if complete else Status.STOPPED
+                self._handover.notify()
         self._thread.join()
         atexit.unregister(self.close)
         if self._error and not self._error_raised:
@@ -121,7 +116,7 @@ class Recorder:
         self.close(complete=kind is None)
 
     def _check_open(self) -> None:
-        if self._closed:
+        if self._ending is not None:
             raise ValueError(f"{self.path} is closed")
 
     def _check_frame(self, step: int, ids: np.ndarray, xy: np.ndarray, totals: Totals) -> None:
@@ -134,39 +129,40 @@ class Recorder:
                 f"step {step}: {totals.entered} entered and {totals.left} left, "
                 f"but {len(ids)} are on site"
             )
-        if not len(ids):
-            return
-        if ids[0] < 0 or (ids[1:] <= ids[:-1]).any():
+        if len(ids) and (ids[0] < 0 or (ids[1:] <= ids[:-1]).any()):
             raise ValueError(f"step {step}: ids must ascend from zero or more, without repeats")
-        origin, reach = self._store.origin, positions.REACH_M
-        for values, zero in zip(xy.T, origin, strict=True):
-            if not zero - reach < values.min() <= values.max() < zero + reach:  # NaN fails too
-                row = np.argmin(np.abs(values - zero) < reach)
-                raise ValueError(
-                    f"step {step}: person {ids[row]} is at {tuple(xy[row].tolist())}, "
-                    "which is not a finite position near the site"
-                )
+
+    def _to_centimetres(self, step: int, ids: np.ndarray, xy: np.ndarray) -> np.ndarray:
+        cm, reach = positions.to_centimetres(xy, self._store.origin), positions.REACH_CM
+        if len(cm) and not -reach < cm.min() <= cm.max() < reach:  # NaN fails too
+            row = np.argmin((np.abs(cm) < reach).all(axis=1))
+            raise ValueError(
+                f"step {step}: person {ids[row]} is at {tuple(xy[row].tolist())}, "
+                "which is not a finite position near the site"
+            )
+        return cm.astype(np.int32)
 
     def _work(self) -> None:
         """The writer thread."""
-        batch = _Batch(self._store)
-        item = None
+        ending = stored_step = None
         try:
-            while not isinstance(item, _End):
-                item = None
-                with suppress(Empty):
-                    item = self._queue.get(timeout=batch.patience())
-                if item is not None:
-                    batch.add(item)
-                if isinstance(item, _End) or batch.due():
-                    batch.store()
-            self._store.close(item.status)
+            while ending is None:
+                with self._handover:
+                    self._handover.wait_for(lambda: self._batch.frames or self._ending)
+                    self._handover.wait_for(
+                        lambda: self._batch.is_full or self._ending, BATCH_WALL_S
+                    )
+                    batch, self._batch, ending = self._batch, _Batch(), self._ending
+                    self._handover.notify()
+                batch.store(self._store)
+                stored_step = batch.frames[-1]["step"] if batch.frames else stored_step
+            self._store.close(ending)
         except Exception as error:
             with suppress(OSError, RuntimeError):  # the first error is the one to report
                 self._store.close(Status.STOPPED)
-            self._error = self._describe(error, batch.stored_step)
-            while not isinstance(item, _End):  # never leave the run waiting on a full queue
-                item = self._queue.get()
+            with self._handover:  # never leave the run waiting with a full batch
+                self._error = self._describe(error, stored_step)
+                self._handover.notify()
 
     def _describe(self, error: Exception, stored_step: int | None) -> Exception:
         if not isinstance(error, OSError | RuntimeError):  # h5py raises both
@@ -181,57 +177,28 @@ class Recorder:
 
 
 class _Batch:
-    """Encodes frames, and gathers them with their rows until they are stored together."""
+    """Frames and their rows, gathered until they are stored together."""
 
-    def __init__(self, store: Store) -> None:
-        self._store = store
-        self._before = NOBODY
-        self._offset = store.count("positions")
-        self._key_frames, self._key_people = KEY_FRAMES, 0  # since the last key frame
-        self.stored_step: int | None = None
-        self._clear()
+    def __init__(self) -> None:
+        self.rows: Rows = []
+        self.frames: list[dict[str, Any]] = []
+        self.people = 0
 
-    def _clear(self) -> None:
-        self._rows: dict[str, list[np.ndarray]] = defaultdict(list)
-        self._frames: list[dict[str, Any]] = []
-        self._people = 0
-        self._deadline = math.inf
+    @property
+    def is_full(self) -> bool:
+        return len(self.frames) >= BATCH_FRAMES or self.people >= BATCH_PEOPLE
 
-    def add(self, item: _Frame | _End) -> None:
-        for table, rows in item.rows:
-            self._rows[table].append(rows)
-        if isinstance(item, _End):
-            return
-        key = self._key_frames >= KEY_FRAMES or self._key_people >= KEY_PEOPLE
-        if key:
-            self._before, self._key_frames, self._key_people = NOBODY, 0, 0
-        block = positions.encode(self._before, item.people)
-        self._rows["positions"].append(np.frombuffer(block, np.uint8))
-        where = {"step": item.step, "offset": self._offset, "size": len(block), "key": key}
-        self._frames.append(where | item.totals._asdict())
-
-        self._before = item.people
-        self._offset += len(block)
-        self._key_frames += 1
-        self._key_people += len(item.people.ids)
-        self._people += len(item.people.ids)
-        self._deadline = min(self._deadline, time.monotonic() + BATCH_WALL_S)
-
-    def patience(self) -> float | None:
-        """How long to wait for another frame [s]; None while there is nothing to lose."""
-        return max(self._deadline - time.monotonic(), 0.0) if self._frames else None
-
-    def due(self) -> bool:
-        full = len(self._frames) >= BATCH_FRAMES or self._people >= BATCH_PEOPLE
-        return full or self.patience() == 0
-
-    def store(self) -> None:
-        batch = {name: np.concatenate(parts) for name, parts in self._rows.items()}
-        if self._frames:
-            columns = {name: [row[name] for row in self._frames] for name in self._frames[0]}
+    def store(self, store: Store) -> None:
+        parts = defaultdict(list)
+        for name, rows in self.rows:
+            parts[name].append(rows)
+        # As bytes: NumPy would compare the columns of every part with those of the first.
+        batch = {
+            name: np.frombuffer(b"".join(rows.tobytes() for rows in own), own[0].dtype)
+            for name, own in parts.items()
+        }
+        if self.frames:
+            columns = {name: [row[name] for row in self.frames] for name in self.frames[0]}
             batch["frames"] = pack_rows("frames", columns)
         if batch:
-            self._store.append(batch)
-        if self._frames:
-            self.stored_step = self._frames[-1]["step"]
-        self._clear()
+            store.append(batch)

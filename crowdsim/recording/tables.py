@@ -5,6 +5,7 @@ or reinterpret one. A new column needs a default, which is what old files show i
 """
 
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, NamedTuple
 
 import h5py
@@ -21,7 +22,7 @@ class Totals(NamedTuple):
     waiting_outside: int = 0  # have arrived, and are not through a gate yet
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Column:
     name: str
     dtype: Any
@@ -161,26 +162,37 @@ TABLES: dict[str, tuple[Column, ...]] = {
 
 def row_type(table: str) -> np.dtype:
     """A table's row, as this release stores it."""
-    return np.dtype([(column.name, column.dtype) for column in TABLES[table]])
+    return _blank_row(TABLES[table])[0].dtype
+
+
+@cache
+def _blank_row(columns: tuple[Column, ...]) -> tuple[np.ndarray, dict[str, Any], set[str]]:
+    """A row of defaults, each column's codes if it has labels, and the columns with no default."""
+    row = np.zeros(1, [(column.name, column.dtype) for column in columns])
+    codes = {column.name: h5py.check_enum_dtype(row.dtype[column.name]) for column in columns}
+    for column in columns:
+        if column.default is not None:
+            own = codes[column.name]
+            row[column.name] = own[column.default] if own else column.default
+    return row, codes, {column.name for column in columns if column.default is None}
 
 
 def pack_rows(table: str, values: dict[str, Any]) -> np.ndarray:
     """Rows to store, copied from one array or scalar per column."""
-    columns = {column.name: column for column in TABLES[table]}
-    if unknown := values.keys() - columns.keys():
+    blank, codes, needed = _blank_row(TABLES[table])
+    if unknown := values.keys() - codes.keys():
         raise ValueError(f"the table {table} has no column {', '.join(sorted(unknown))}")
-    values = {name: values.get(name, column.default) for name, column in columns.items()}
-    if missing := [name for name, value in values.items() if value is None]:
-        raise ValueError(f"rows of the table {table} need {', '.join(missing)}")
+    if missing := needed - values.keys():
+        raise ValueError(f"rows of the table {table} need {', '.join(sorted(missing))}")
 
-    (count,) = np.broadcast_shapes(*map(np.shape, values.values())) or (1,)
-    rows = np.empty(count, row_type(table))
+    (count,) = np.broadcast(*values.values()).shape or (1,)
+    rows = np.frombuffer(bytearray(blank.tobytes()) * count, blank.dtype)
     for name, value in values.items():
-        if codes := h5py.check_enum_dtype(rows.dtype[name]):
-            words, which = np.unique(value, return_inverse=True)
-            if unknown := set(words.tolist()) - codes.keys():
-                raise ValueError(f"{table}.{name} cannot be {', '.join(map(str, unknown))}")
-            value = np.array([codes[word] for word in words], np.uint8)[which]
+        if own := codes[name]:
+            try:
+                value = [own[word] for word in np.ravel(value).tolist()]
+            except KeyError as error:
+                raise ValueError(f"{table}.{name} cannot be {error.args[0]}") from None
         rows[name] = value
     return rows
 

@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from crowdsim.arrays import indices
 from crowdsim.festival.gates import Entry
 from crowdsim.festival.hazards import IN_VIEW, SAFE, Hazards
 from crowdsim.kernels import layout
@@ -60,6 +61,7 @@ class Bodies:
             step=np.round(entry.times / self._dt),
             wait_for_room=entry.wait_for_room,
         )
+        self.on_site[ids] = not entry.wait_for_room
 
     def percepts(self, time: float) -> Percepts:
         reading = self.reading
@@ -80,7 +82,7 @@ class Bodies:
         if route.min(initial=0) >= -1:
             return np.zeros(0, int)
         is_free = route == layout.RELEASED if len(hazards.active) else route < -1
-        return np.flatnonzero(is_free & self.on_site)
+        return indices(is_free & self.on_site)
 
     def send_intents(self, step: int, hazards: Hazards, among: NDArray | None = None) -> None:
         """Those who are in a reflex get theirs afterwards.
@@ -88,12 +90,12 @@ class Bodies:
         Leavers try theirs now and then, or they would stay in a corner beside an open exit.
         """
         intents = self._intents
-        ids = np.flatnonzero(intents.pending) if among is None else among[intents.pending[among]]
+        ids = indices(intents.pending) if among is None else among[intents.pending[among]]
         if len(hazards.active):
             ids = ids[~np.isin(self.reading.route[ids], (layout.ESCAPING, layout.STOPPED))]
             if among is None and step % round(TRY_TO_LEAVE / self._dt) == 0:
                 escaping = self.on_site & (self.reading.route == layout.ESCAPING)
-                ids = np.union1d(ids, np.flatnonzero(escaping & (intents.stance == layout.LEAVE)))
+                ids = np.union1d(ids, indices(escaping & (intents.stance == layout.LEAVE)))
         if len(ids):
             intents.pending[ids] = False
             route = intents.route[ids]
@@ -122,7 +124,7 @@ class Bodies:
 
     def reweight_routes(self) -> None:
         reading, route = self.reading, self._intents.route
-        held_up = np.flatnonzero(reading.status == layout.WALKING)
+        held_up = indices(reading.status == layout.WALKING)
         held_up = held_up[(reading.density[held_up] > HELD_UP_DENSITY) & (route[held_up] >= 0)]
         triangles = reading.triangle[self.on_site]
         self._routes.reweight(triangles, route[held_up], reading.triangle[held_up])
@@ -135,9 +137,9 @@ class Bodies:
         reading, route, radii = self.reading, self._intents.route, hazards.active["radius"]
         if len(radii) == 0:
             return np.zeros(0, int), np.zeros(0, int), np.zeros(0), 0.0
-        walkers = np.flatnonzero((reading.status == layout.WALKING) & (route >= 0))
+        walkers = indices((reading.status == layout.WALKING) & (route >= 0))
         near = hazards.threatens(reading.position(walkers), moving=False, within=IN_VIEW)
-        ids = np.union1d(walkers[near], np.flatnonzero(self.on_site & (reading.route < -1)))
+        ids = np.union1d(walkers[near], indices(self.on_site & (reading.route < -1)))
         to_go, routed = np.zeros(len(ids)), route[ids] >= 0
         to_go[routed] = self._routes.distance(route[ids[routed]], reading.triangle[ids[routed]])
         return ids, route[ids], to_go, (SAFE - 1) * radii.max() + 1
@@ -145,7 +147,7 @@ class Bodies:
     def headway(self, step: int) -> tuple[NDArray, NDArray, NDArray]:
         """The walkers, how long each has made no progress [s], and who has no way to go at all."""
         reading, route = self.reading, self._intents.route
-        walkers = np.flatnonzero(reading.status == layout.WALKING)
+        walkers = indices(reading.status == layout.WALKING)
         routed = route[walkers] >= 0
         cut_off = np.zeros(len(walkers), bool)
         distance = self._routes.distance(route[walkers[routed]], reading.triangle[walkers[routed]])

@@ -8,6 +8,7 @@ import numpy as np
 import shapely
 from numpy.typing import NDArray
 
+from crowdsim.arrays import indices
 from crowdsim.bodies import Bodies
 from crowdsim.external import ExternalPersons
 from crowdsim.festival.census import Census
@@ -138,7 +139,7 @@ class Chronicle:
             note("audiences", time=now, place=self._stages, count=audiences)
         waiting = self._world.queues.length.copy()
         waiting[self._gates.places] += self._gates.waiting_off_plan(now)
-        note("queue_lengths", time=now, place=np.flatnonzero(waiting), count=waiting[waiting > 0])
+        note("queue_lengths", time=now, place=indices(waiting), count=waiting[waiting > 0])
 
     def frame(self, step: int, wall_s: float) -> None:
         bodies, now = self._bodies, step * self._dt
@@ -153,7 +154,7 @@ class Chronicle:
         entered, left, agent_steps = self._census.totals(step)
         held_back = bodies.held_back() & (bodies.reading.since < step)
         outside = int(self._gates.waiting_off_plan(now).sum() + np.count_nonzero(held_back))
-        ids = np.flatnonzero(bodies.on_site)
+        ids = indices(bodies.on_site)
         totals = Totals(entered, left, agent_steps, wall_s, outside)
         self.recorder.add_frame(step, ids, bodies.reading.position(ids), totals)
 

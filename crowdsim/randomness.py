@@ -10,6 +10,14 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import ndtri
 
+# As arrays, which NumPy need not convert at every use.
+_FACTORS = 0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9, 0x94D049BB133111EB
+_ROUNDS = [
+    (np.array(factor, np.uint64), np.array(shift, np.uint64))
+    for factor, shift in zip(_FACTORS, (30, 27, 31), strict=True)
+]
+_SPARE_BITS = np.array(12, np.uint64)
+
 
 @dataclass(frozen=True)
 class Chance:
@@ -19,10 +27,10 @@ class Chance:
 
     def uniform(self, stream: str, *keys: ArrayLike) -> NDArray[np.float64]:
         """Strictly between 0 and 1."""
-        state = np.full(1, (self.seed << 32) | zlib.crc32(stream.encode()), np.uint64)
-        for key in (*keys, 0):
+        state = np.array([(self.seed << 32) | zlib.crc32(stream.encode())], np.uint64)
+        for key in keys:
             state = _mix(state + np.asarray(key).astype(np.uint64))
-        return ((state >> np.uint64(12)) + 0.5) * 2.0**-52
+        return ((_mix(state) >> _SPARE_BITS).astype(np.float64) + 0.5) * 2.0**-52
 
     def normal(self, stream: str, *keys: ArrayLike) -> NDArray[np.float64]:
         return ndtri(self.uniform(stream, *keys))
@@ -42,10 +50,8 @@ class Chance:
 
 
 def _mix(state: NDArray[np.uint64]) -> NDArray[np.uint64]:
-    """The output function of SplitMix64 (Steele, Lea and Flood, 2014)."""
-    state = state * np.uint64(0x9E3779B97F4A7C15)
-    state ^= state >> np.uint64(30)
-    state *= np.uint64(0xBF58476D1CE4E5B9)
-    state ^= state >> np.uint64(27)
-    state *= np.uint64(0x94D049BB133111EB)
-    return state ^ (state >> np.uint64(31))
+    """The output function of SplitMix64 (Steele, Lea and Flood, 2014), in place."""
+    for factor, shift in _ROUNDS:
+        state *= factor
+        state ^= state >> shift
+    return state

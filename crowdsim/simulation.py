@@ -149,6 +149,7 @@ class Simulation(Stateful, Verbs):
         self.roster.extend(latecomers(self.scene, len(self.roster), len(ids), self.time, **traits))
         self.grow(len(self.roster))
         self.crowd.expect(len(self.roster))
+        self.bodies.read()
         self.minds.is_guest[ids] = not minds
         if minds:
             self.minds.agenda.enrol(ids)
@@ -298,7 +299,6 @@ class Simulation(Stateful, Verbs):
         for entry in entries:
             self.bodies.bring_in(entry)
         if entries:
-            self.bodies.read()
             newcomers = np.sort(np.concatenate([entry.ids for entry in entries]))
             self.minds.welcome(newcomers, self.bodies.percepts(self.time))
 

@@ -36,7 +36,10 @@ class Reading:
     route: NDArray[np.int32]  # or a reflex
 
     def position(self, ids: NDArray) -> NDArray[np.float64]:
-        return self.local.take(ids, axis=0) + self.origin
+        # NumPy broadcasts slowly along an axis of two, and quickly over complex numbers.
+        xy = self.local.take(ids, axis=0).astype(np.float64)
+        xy.view(np.complex128)[:] += complex(*self.origin.tolist())
+        return xy
 
 
 class Crowd:
@@ -75,7 +78,10 @@ class Crowd:
         step: NDArray | int,
         wait_for_room: bool,
     ) -> None:
-        """Bring people in at `step`, standing; with `wait_for_room`, once their spot is free."""
+        """Bring people in at `step`, standing; with `wait_for_room`, once their spot is free.
+
+        The last reading shows them at once.
+        """
         if len(ids) == 0:
             return
         self._make_room(max(ids.max(), mate.max()) + 1, len(ids))
@@ -92,6 +98,8 @@ class Crowd:
         state[:, at.SINCE] = state[:, at.ENTERED] = step
         state[:, at.ROUTE] = -1
         transfer.put_rows(self._motion, self._state, slots, motion, state)
+        local, _, ints = self._read_into
+        local[ids], ints[:, ids] = motion[:, [at.X, at.Y]], state[:, transfer.READ].T
         self._awake += len(ids)
 
     def remove(self, ids: NDArray, step: int) -> None:
@@ -167,8 +175,8 @@ class Crowd:
 
     def _launch(self, threads: int, slots: int, first_step: int, steps: int) -> None:
         cells = _cells_for(slots)
-        width, height = self._terrain.extent + 4
-        pitch = int(np.clip(np.sqrt(cells * width / height), 8, cells // 8))
+        width, height = (self._terrain.extent + 4).tolist()
+        pitch = min(max(int((cells * width / height) ** 0.5), 8), cells // 8)
         arrays = self._motion, self._state, *self._terrain.arrays(), *self._workspace
         per_launch = steps if threads == ONE_THREAD else 1
         for step in range(first_step, first_step + steps, per_launch):

@@ -28,7 +28,7 @@ def hasten_launches(ti: Any) -> None:
     """Check our kernels' arguments once for each kind of them, not at every launch."""
     kernel_class = ti.lang.kernel_impl.Kernel
     checked_call = kernel_class.__call__
-    known: dict[tuple[Any, ...], tuple[Any, Any, list[tuple[int, Setter]]]] = {}
+    known: dict[tuple[Any, ...], tuple[Any, Any, list[tuple[tuple[int], int, Setter]]]] = {}
     templates: dict[Any, list[bool]] = {}
 
     def call(kernel: Any, *args: Any, **named: Any) -> Any:
@@ -41,18 +41,18 @@ def hasten_launches(ti: Any) -> None:
         if key in known:
             source, compiled, setters = known[key]
             context = source.make_launch_context()
-            for index, (position, setter) in enumerate(setters):
-                setter(context, (index,), args[position])
+            for at, position, setter in setters:
+                setter(context, at, args[position])
             return program.launch_kernel(compiled, context)
 
         result = checked_call(kernel, *args)
         if kernel.return_type is None:
             source = kernel.compiled_kernels[kernel.ensure_compiled(*args)]
             compiled = program.compile_kernel(program.config(), program.get_device_caps(), source)
+            passed = [k for k, is_template in enumerate(templates[kernel]) if not is_template]
             setters = [
-                (position, _setter(ti, argument.annotation, args[position]))
-                for position, argument in enumerate(kernel.arguments)
-                if not templates[kernel][position]
+                ((index,), k, _setter(ti, kernel.arguments[k].annotation, args[k]))
+                for index, k in enumerate(passed)
             ]
             known[key] = source, compiled, setters
         return result
@@ -79,7 +79,12 @@ def _setter(ti: Any, annotation: Any, value: Any) -> Setter:
     if isinstance(value, ti.Ndarray):
         return lambda context, at, array: context.set_arg_ndarray(at, array.arr)
     if isinstance(annotation, ti.lang.struct.StructType):
-        return lambda context, at, struct: annotation.set_kernel_struct_args(struct, context, at)
+        return _set_struct_of_floats
     if annotation in (float, ti.f32):
         return lambda context, at, number: context.set_arg_float(at, float(number))
     return lambda context, at, number: context.set_arg_int(at, int(number))
+
+
+def _set_struct_of_floats(context: Any, at: tuple[int], struct: Any) -> None:
+    for member, number in enumerate(struct.entries.values()):
+        context.set_struct_arg_float((*at, member), number)

@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from crowdsim.arrays import indices
 from crowdsim.festival.standoffs import Standoffs
 from crowdsim.state import Stateful, per_person
 
@@ -29,16 +30,17 @@ class Census(Stateful):
         self, on_site: NDArray, gone: NDArray, entered: NDArray, since: NDArray
     ) -> tuple[NDArray, NDArray]:
         """Return the ids of those who have entered, and of those who have left, since last time."""
-        comers = np.flatnonzero((on_site | gone) & (self.entered_at < 0))
-        leavers = np.flatnonzero(gone & (self.left_at < 0))
-        self.entered_at[comers], self.left_at[leavers] = entered[comers], since[leavers]
-        steps = since[leavers].sum(dtype=np.int64) - entered[comers].sum(dtype=np.int64)
-        self.finished_steps += len(comers), len(leavers), steps
+        comers = indices((on_site | gone) & (self.entered_at < 0))
+        leavers = indices(gone & (self.left_at < 0))
+        if len(comers) or len(leavers):
+            self.entered_at[comers], self.left_at[leavers] = entered[comers], since[leavers]
+            steps = since[leavers].sum(dtype=np.int64) - entered[comers].sum(dtype=np.int64)
+            self.finished_steps += len(comers), len(leavers), steps
         return comers, leavers
 
     def begin(self, step: int) -> NDArray:
         """Forget what came before this step, and return who is on site."""
-        present = np.flatnonzero((self.entered_at >= 0) & (self.left_at < 0))
+        present = indices((self.entered_at >= 0) & (self.left_at < 0))
         self.entered_at[present] = step
         self.plight[:] = MOVING
         self.left_unrecorded += int(self.finished_steps[1])
@@ -61,6 +63,6 @@ class Census(Stateful):
         plight[walkers] = np.select([cut_off, held_s > STUCK_AFTER], [TRAPPED, STUCK], MOVING)
         waiting = at_bay[0][at_bay[1] > STUCK_AFTER]
         plight[waiting] = np.maximum(plight[waiting], STUCK)
-        changed = np.flatnonzero(plight != self.plight)
+        changed = indices(plight != self.plight)
         self.plight = plight
         return changed

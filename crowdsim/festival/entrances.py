@@ -30,7 +30,7 @@ class Entrances(Stateful):
     def admit(self, now: float, span: float, held_back: NDArray, left: int) -> list[Entry]:
         """Those whose turn comes in the next `span` seconds; `left` have left so far."""
         entries = []
-        turn = slice(self.placed, int(np.searchsorted(self._times, now + span - self._margin)))
+        turn = slice(self.placed, int(self._times.searchsorted(now + span - self._margin)))
         ids, times, self.placed = self._order[turn], self._times[turn], max(turn.stop, self.placed)
         for waits in (False, True) if len(ids) else ():
             own = self._takes_turns[ids] == waits

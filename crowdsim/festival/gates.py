@@ -86,7 +86,7 @@ class Gates(Stateful):
 
     def waiting_off_plan(self, now: float) -> NDArray[np.int64]:
         """Per gate in `places`."""
-        arrived = [np.searchsorted(arrivals, now) for arrivals in self._arrivals]
+        arrived = [arrivals.searchsorted(now) for arrivals in self._arrivals]
         return np.maximum(np.array(arrived, int) - self.admitted, 0)
 
     def are_done(self, given_up: NDArray) -> bool:
@@ -103,12 +103,11 @@ class Gates(Stateful):
         """
         entries = []
         self._divert(now + span, shut[self.places])
-        for k in np.roll(
-            np.arange(len(self._lines)), int(now)
-        ).tolist():  # in turns, at a full site
+        for turn in range(len(self._lines)):
+            k = (turn - int(now)) % len(self._lines)  # each goes first in turn, at a full site
             first, rate = self.admitted[k], self._rates[k]
             self.credit[k] = min(self.credit[k], 1) + rate * span
-            due = np.searchsorted(self._arrivals[k], now + span) - first
+            due = self._arrivals[k].searchsorted(now + span) - first
             if due <= 0 or shut[self.places[k]]:
                 continue
             due = int(min(due, self._most_on_site - (self.admitted.sum() - left)))
@@ -132,7 +131,7 @@ class Gates(Stateful):
 
     def _divert(self, until: float, shut: NDArray) -> None:
         """Send the groups that come to a closed gate on to the nearest open one."""
-        if shut.all():
+        if np.count_nonzero(shut) in (0, len(shut)):
             return
         for k in np.flatnonzero(shut):
             other = np.where(shut, np.inf, self._apart[k]).argmin()

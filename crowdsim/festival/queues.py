@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from crowdsim.arrays import indices, length_of, rows_of
 from crowdsim.journal import Journal
 from crowdsim.randomness import Chance
 from crowdsim.scene import Feature
@@ -65,7 +66,7 @@ class Queues(Stateful):
     def extent(self, places: NDArray) -> NDArray[np.float64]:
         """From the counter to where a newcomer would stand [m]."""
         end = self._spot(places, self.servers[places] + self.tail[places])
-        return np.linalg.norm(end - self._spots[self._first_spot[places]], axis=1)
+        return length_of(end - rows_of(self._spots, self._first_spot[places]))
 
     def has_room(self, places: NDArray) -> NDArray[np.bool_]:
         self._lay(places)
@@ -104,7 +105,7 @@ class Queues(Stateful):
         Returns who was called, when they will be done and where they are served; who gave up;
         and who moves up, to which spots.
         """
-        waiting = np.flatnonzero(self.place >= 0)
+        waiting = indices(self.place >= 0)
         waiting = waiting[np.lexsort((self.joined[waiting], self.place[waiting]))]
         closed = shut[self._server_place]
         self.free_at[closed] = np.maximum(self.free_at[closed], now + 1e-6)
@@ -122,7 +123,7 @@ class Queues(Stateful):
 
     def _call(self, waiting: NDArray, now: float) -> tuple[NDArray, NDArray, NDArray]:
         """Pair each place's free servers, longest free first, with those who wait longest."""
-        free = np.flatnonzero((self.free_at <= now) & (self.length[self._server_place] > 0))
+        free = indices((self.free_at <= now) & (self.length[self._server_place] > 0))
         free = free[np.lexsort((self.free_at[free], self._server_place[free]))]
         places = self._server_place[free]
         turn = _rank_within(places)
@@ -154,7 +155,8 @@ class Queues(Stateful):
 
     def _spot(self, places: NDArray, number: NDArray) -> NDArray[np.float64]:
         self._lay(places)
-        return self._spots[self._first_spot[places] + np.minimum(number, self._room[places] - 1)]
+        number = np.minimum(number, self._room[places] - 1)
+        return rows_of(self._spots, self._first_spot[places] + number)
 
     def _lay(self, places: NDArray) -> None:
         for place in places[self._room[places] == 0].tolist():
@@ -162,7 +164,7 @@ class Queues(Stateful):
 
     def restore(self, saved: dict[str, NDArray]) -> None:
         super().restore(saved)
-        self._lay(np.flatnonzero(self.length))
+        self._lay(indices(self.length))
 
     def _note(
         self,
@@ -180,4 +182,4 @@ class Queues(Stateful):
 
 def _rank_within(ascending: NDArray) -> NDArray[np.int64]:
     """Each item's position among its equals."""
-    return np.arange(len(ascending)) - np.searchsorted(ascending, ascending)
+    return np.arange(len(ascending)) - ascending.searchsorted(ascending)

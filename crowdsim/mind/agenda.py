@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from crowdsim.arrays import indices
 from crowdsim.mind.setting import Setting
 from crowdsim.mind.taste import Taste
 from crowdsim.state import Stateful, per_person
@@ -75,7 +76,7 @@ class Agenda(Stateful):
         setting, now = self._setting, np.reshape(time, (-1, 1))
         lineup, tuning = setting.world.lineup, setting.tuning
         is_on = (lineup.end > now) & (lineup.start < now + LOOK_AHEAD) & ~lineup.cancelled
-        sets = np.flatnonzero(is_on.any(axis=0) & ~setting.world.unsafe()[lineup.place])
+        sets = indices(is_on.any(axis=0) & ~setting.world.unsafe()[lineup.place])
         if len(sets) == 0:
             self.pick[leaders], self.next_move[leaders] = -1, np.inf
             return

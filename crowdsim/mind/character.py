@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from crowdsim.arrays import rows_of
 from crowdsim.mind.setting import Setting
 from crowdsim.state import Stateful, per_person
 
@@ -28,4 +29,4 @@ class Character(Stateful):
 
     def resting_mood(self, ids: NDArray) -> NDArray[np.float32]:
         """(ids, 2): anger and happiness."""
-        return self._moods[self.temperament[ids]]
+        return rows_of(self._moods, self.temperament[ids])

@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from crowdsim.arrays import distinct, indices
 from crowdsim.mind.setting import Setting
 from crowdsim.state import Stateful, per_person
 
@@ -28,7 +29,7 @@ class Company(Stateful):
         leaders = self._setting.roster.leader[ids]
         self.present[ids] = False
         np.subtract.at(self.together, leaders, 1)
-        return np.unique(leaders[self.together[leaders] == 0])
+        return distinct(leaders[self.together[leaders] == 0])
 
     def say_goodbye(self, ids: NDArray) -> NDArray:
         np.add.at(self.lost, self._setting.roster.leader[ids], 1)
@@ -47,12 +48,12 @@ class Company(Stateful):
     def members_present(self, leaders: NDArray) -> tuple[NDArray, NDArray]:
         """Their ids, and for each the index of their group in `leaders`."""
         ids, group = self._setting.roster.members(leaders)
-        return ids[self.present[ids]], group[self.present[ids]]
+        return ids[present := self.present[ids]], group[present]
 
     def scouts(self, leaders: NDArray) -> NDArray:
         """Per group, the first who is present; failing that, the leader."""
         scouts = leaders.copy()
-        absent = np.flatnonzero(~self.present[leaders])
+        absent = indices(~self.present[leaders] & (self.together[leaders] > 0))
         if len(absent):
             ids, group = self.members_present(leaders[absent])
             scouts[absent[group[::-1]]] = ids[::-1]

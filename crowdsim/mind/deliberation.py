@@ -1,11 +1,13 @@
 """Choosing a goal, and a plan for it."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from crowdsim.arrays import classes, codes_in, indices, rows_of
 from crowdsim.mind.planner import Step, plan
 from crowdsim.mind.visitors import Visitors
 
@@ -36,18 +38,20 @@ def deliberate(who: Visitors) -> tuple[list[Choice], NDArray]:
     undecided = np.arange(len(who))
     idle = [undecided[:0]]
     while len(undecided):
-        best = score[undecided].argmax(axis=1)
+        best = rows_of(score, undecided).argmax(axis=1)
         wanted = score[undecided, best] > 0
         idle.append(undecided[~wanted])
         undecided, best = undecided[wanted], best[wanted]
         failed = [undecided[:0]]
-        for goal in np.unique(best).tolist():
+        for goal in codes_in(best):
             rows = undecided[best == goal]
             keeps = held[rows] == goal
             if goals[goal].outdated and keeps.any():
                 keeps &= ~who[rows].judge(goals[goal].outdated)
-            for own, actions in _plans_for(who[rows[~keeps]], goal):
-                own = rows[~keeps][own]
+            if len(rows := rows[~keeps]) == 0:
+                continue
+            for own, actions in _plans_for(who[rows], goal):
+                own = rows[own]
                 if actions:
                     choices.append(Choice(who.ids[own], goal, actions, relevance[own, goal]))
                 else:
@@ -65,10 +69,10 @@ def _relevance(who: Visitors) -> NDArray:
     for column, goal in enumerate(repertoire.goals):
         relevance[:, column] = goal.relevance(who) if callable(goal.relevance) else goal.relevance
     relevance[plans.facts[who.ids, None] & repertoire.wants == repertoire.wants] = 0
-    relevance[plans.retry_at[who.ids, : len(repertoire.goals)] > who.time] = 0
+    relevance[rows_of(plans.retry_at, who.ids)[:, : len(repertoire.goals)] > who.time] = 0
     apart = minds.company.is_apart(who.ids)
     relevance[apart[:, None] & repertoire.together] = 0
-    return np.maximum(np.nan_to_num(relevance), 0)
+    return np.minimum(np.fmax(relevance, 0), np.finfo(float).max)
 
 
 def _with_commitment(who: Visitors, relevance: NDArray) -> NDArray:
@@ -84,46 +88,51 @@ def _with_commitment(who: Visitors, relevance: NDArray) -> NDArray:
 
     # Ids ascend, so friends are neighbours. Whoever is away forms a party of their own.
     party = np.where(minds.company.is_apart(who.ids), -1 - who.ids, who.leader)
-    order = np.argsort(party, kind="stable")
-    _, first, size = np.unique(party[order], return_index=True, return_counts=True)
-    ordered = score[order]
-    mean = np.repeat(np.add.reduceat(ordered, first) / size[:, None], size, axis=0)
-    most = np.repeat(np.maximum.reduceat(relevance[order], first), size, axis=0)
-    tag_along = (ordered > 0) * COMPANY * np.maximum(np.minimum(most, 1) - ordered, 0)
-    score[order] = np.where(together, mean, ordered + tag_along)
-    return score
+    _, party = classes(party)
+    order, size = party.argsort(kind="stable"), np.bincount(party)
+    first = size.cumsum() - size
+    mean = np.add.reduceat(rows_of(score, order), first) / size[:, None]
+    most = np.minimum(np.maximum.reduceat(rows_of(relevance, order), first), 1)
+    tag_along = (score > 0) * COMPANY * np.maximum(rows_of(most, party) - score, 0)
+    return np.where(together, rows_of(mean, party), score + tag_along)
 
 
 def _plans_for(who: Visitors, goal: int) -> Iterator[tuple[NDArray, tuple[int, ...] | None]]:
     """Each distinct plan, with the rows of those whose it is. People alike share one search."""
-    if len(who) == 0:
-        return
     repertoire = who.minds.repertoire
     means, relevant = repertoire.means[goal]
     facts = who.minds.plans.facts[who.ids] & ~repertoire.passing
     for bit, rule in repertoire.senses.items():
         if bit & relevant:
             facts = np.where(who.judge(rule), facts | bit, facts & ~bit)
+    costs, possible = np.empty((len(means), len(who))), np.ones((len(means), len(who)), bool)
+    for row, action in enumerate(repertoire.actions[index] for index in means):
+        if action.possible is not True:
+            possible[row] = who.judge(action.possible)
+        costs[row] = who.judge(action.cost) if callable(action.cost) else action.cost
+    level = np.minimum(np.rint(np.log(np.maximum(costs, 1)) / COST_STEP), IMPOSSIBLE)
     keys = np.empty((len(who), len(means) + 1), np.int64)
-    keys[:, -1] = facts & relevant
-    for column, index in enumerate(means):
-        action = repertoire.actions[index]
-        possible = who.judge(action.possible) if action.possible is not True else True
-        cost = who.judge(action.cost) if callable(action.cost) else action.cost
-        level = np.minimum(np.round(np.log(np.maximum(cost, 1)) / COST_STEP), IMPOSSIBLE)
-        keys[:, column] = np.where(possible, level, IMPOSSIBLE)
+    keys[:, :-1], keys[:, -1] = np.where(possible, level, IMPOSSIBLE).T, facts & relevant
 
-    alike, kind = np.unique(keys.view(f"V{keys.shape[1] * 8}").ravel(), return_inverse=True)
+    alike, kind = classes(keys.view(f"V{keys.shape[1] * 8}").ravel())
     wanted = int(repertoire.wants[goal])
     found: dict[tuple[int, ...] | None, list[int]] = {}
-    for number, (*levels, known) in enumerate(
-        alike.view(np.int64).reshape(len(alike), -1).tolist()
-    ):
-        usable = [(a, level) for a, level in zip(means, levels, strict=True) if level < IMPOSSIBLE]
-        steps = tuple(Step(*repertoire.steps[a], 1.4**level) for a, level in usable)  # type: ignore[call-arg]
-        order = plan(known, wanted, steps)
-        found.setdefault(order and tuple(usable[k][0] for k in order), []).append(number)
+    steps = tuple(repertoire.steps[index] for index in means)
+    for number, (*levels, known) in enumerate(rows_of(keys, alike).tolist()):
+        order = _plan_at(known, wanted, steps, tuple(levels))
+        found.setdefault(order and tuple(means[k] for k in order), []).append(number)
     for actions, numbers in found.items():
         has_it = np.zeros(len(alike), bool)
         has_it[numbers] = True
-        yield np.flatnonzero(has_it[kind]), actions
+        yield indices(has_it[kind]), actions
+
+
+@lru_cache(maxsize=20_000)
+def _plan_at(
+    facts: int, wanted: int, steps: tuple[tuple[int, ...], ...], levels: tuple[int, ...]
+) -> tuple[int, ...] | None:
+    """The plan, as indices into `steps`, when their costs are at these levels."""
+    usable = [k for k, level in enumerate(levels) if level < IMPOSSIBLE]
+    priced = tuple(Step(*steps[k], 1.4 ** levels[k]) for k in usable)  # type: ignore[call-arg]
+    order = plan(facts, wanted, priced)
+    return order and tuple(usable[k] for k in order)

@@ -91,7 +91,7 @@ class Diary:
         minds, counts = self._minds, [len(entry[0]) for entry in entries]
         who = Visitors(minds, np.concatenate([entry[0] for entry in entries]))
         kind, what, why, goal = np.repeat([entry[1:5] for entry in entries], counts, axis=0).T
-        strength = np.concatenate([np.broadcast_to(e[5], len(e[0])) for e in entries])
+        strength = np.concatenate([entry[5] + np.zeros(len(entry[0])) for entry in entries])
         goal = np.where(goal >= 0, goal, minds.plans.goal[who.ids])
         goals = np.array([*(self._journal.word(one.name) for one in minds.repertoire.goals), -1])
         strongest = np.array(self._emotions)[who.emotions.argmax(axis=1)]

@@ -2,10 +2,12 @@
 
 from collections.abc import Callable
 from enum import IntEnum
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
 
+from crowdsim.arrays import clip, indices, rows_of
 from crowdsim.mind.character import Character
 from crowdsim.mind.setting import Setting
 from crowdsim.state import Stateful, per_person
@@ -68,10 +70,8 @@ class Emotions(Stateful):
 
     def at(self, ids: NDArray, now: float) -> NDArray[np.float32]:
         """(ids, emotions)"""
-        half_life = np.maximum(
-            HALF_LIFE / np.float32(self._setting.tuning.pace), SHORTEST_HALF_LIFE
-        )
-        return self.intensity[ids] * np.exp2((self.since[ids] - now)[:, None] / half_life)
+        age = (self.since[ids] - now)[:, None] / _half_life(self._setting.tuning.pace)
+        return rows_of(self.intensity, ids) * np.exp2(age, out=age)
 
     def mood(self, ids: NDArray, intensity: NDArray) -> NDArray[np.float32]:
         """(ids, 2): anger and happiness, from -1 to 1, given the emotions' intensity."""
@@ -79,7 +79,7 @@ class Emotions(Stateful):
             return np.zeros((len(ids), 2), np.float32)
         # Not a matrix product: BLAS may round a row differently with the size of the batch.
         pull = np.einsum("ie,em->im", intensity, PULL)
-        return np.minimum(np.maximum(self._character.resting_mood(ids) + pull, -1), 1)
+        return clip(self._character.resting_mood(ids) + pull, -1, 1)
 
     def event(self, ids: NDArray, desirability: Amount, cause: str, now: float) -> None:
         """A goal was met (above zero) or has failed. The cheerful take both better."""
@@ -95,7 +95,7 @@ class Emotions(Stateful):
     ) -> None:
         """A blameworthy act that does harm angers people, the more the angrier they are at rest."""
         self._either(ids, Emotion.ADMIRATION, Emotion.REPROACH, praiseworthiness, cause, now)
-        if np.any(harm):
+        if np.count_nonzero(harm):
             temper = np.maximum(0.6 + self._character.resting_mood(ids)[:, 0], 0)
             blame = np.maximum(np.negative(praiseworthiness), 0)
             self.feel(ids, Emotion.ANGER, np.sqrt(blame * harm) * temper, cause, now)
@@ -112,7 +112,7 @@ class Emotions(Stateful):
     def feel(self, ids: NDArray, emotion: Emotion, amount: Amount, cause: str, now: float) -> None:
         """Raise an emotion toward 1. Each person may be named once."""
         amount = np.minimum(amount + np.zeros(len(ids)), 1)
-        ids, amount = ids[amount > 0], amount[amount > 0]
+        ids, amount = ids[felt := amount > 0], amount[felt]
         if len(ids) == 0 or not self._setting.tuning.emotions:
             return
         levels = self.at(ids, now)
@@ -120,13 +120,18 @@ class Emotions(Stateful):
         self.intensity[ids], self.since[ids] = levels, now
         if emotion in CATCHING:
             self.outburst[ids[amount >= OUTBURST]] = emotion
-        if (noted := amount >= WORTH_NOTING).any():
+        if len(noted := indices(amount >= WORTH_NOTING)):
             self._on_feeling(ids[noted], emotion, levels[noted, emotion], cause)
 
     def _either(
         self, ids: NDArray, good: Emotion, bad: Emotion, value: Amount, cause: str, now: float
     ) -> None:
-        if np.any(np.greater(value, 0)):
+        if np.count_nonzero(value > 0):
             self.feel(ids, good, value, cause, now)
-        if np.any(np.less(value, 0)):
-            self.feel(ids, bad, np.negative(value), cause, now)
+        if np.count_nonzero(value < 0):
+            self.feel(ids, bad, -value, cause, now)
+
+
+@cache
+def _half_life(pace: float) -> NDArray[np.float32]:
+    return np.maximum(HALF_LIFE / np.float32(pace), SHORTEST_HALF_LIFE)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from crowdsim.arrays import clip, length_of, rows_of
 from crowdsim.mind.memory import SHUT, Memory
 from crowdsim.mind.needs import BLADDER, HUNGER, THIRST
 from crowdsim.mind.reactions import to_theft
@@ -205,7 +206,7 @@ def _nearing(who: Visitors) -> NDArray:
     setting, places = who.minds.setting, who.minds.bound_for[who.ids]
     to_counter = setting.routes.distance(setting.intents.route[who.ids], who.triangle)
     to_go = to_counter - setting.world.queues.extent(places) - JOIN_WITHIN
-    again = np.clip(0.8 * to_go / who.speed, 1, 60)
+    again = clip(0.8 * to_go / who.speed, 1, 60)
     return np.where(np.isinf(to_go), FAILED, np.where(to_go <= 0, DONE, again))
 
 
@@ -231,8 +232,8 @@ def _queueing(who: Visitors) -> NDArray:
 def _served_for(who: Visitors) -> NDArray:
     """Their server's time, and the few steps to the counter."""
     minds = who.minds
-    steps = np.linalg.norm(minds.setting.intents.point[who.ids] - who.position, axis=1) / who.speed
-    return np.maximum(minds.errands.served_until[who.ids] - who.time, np.clip(steps, 1, 30))
+    steps = length_of(rows_of(minds.setting.intents.point, who.ids) - who.position) / who.speed
+    return np.maximum(minds.errands.served_until[who.ids] - who.time, clip(steps, 1, 30))
 
 
 def _pressing(goal: str, need: int, slope: float) -> Callable[[Visitors], NDArray]:

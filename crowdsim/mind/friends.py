@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
+from crowdsim.arrays import clip, length_of
 from crowdsim.mind.errands import FOREVER, await_turn, being_served, leave_queue
 from crowdsim.mind.repertoire import DONE, Action, Facts, Goal, Sense
 from crowdsim.mind.seam import Stance
@@ -103,7 +104,7 @@ def _search(who: Visitors) -> NDArray:
     minds, intents = who.minds, who.minds.setting.intents
     friend = minds.company.scouts(who.leader)
     theirs = who.percepts.position(friend)
-    apart = np.linalg.norm(theirs - who.position, axis=1)
+    apart = length_of(theirs - who.position)
     has_place = minds.standing.place[who.ids] >= 0
     going_home = minds.leaving.mode[friend] > 0
     minds.bound_for[who.ids] = minds.standing.place[who.ids]
@@ -116,7 +117,7 @@ def _search(who: Visitors) -> NDArray:
     searched = who.time - minds.plans.began_at[who.ids]
     at_spot = who.percepts.arrived[who.ids] & (searched > 0) & may_go
     done = (apart < MET) | at_spot | going_home | ~minds.company.is_apart(who.ids)
-    again = np.clip(0.7 * apart / who.speed, 4, 30)
+    again = clip(0.7 * apart / who.speed, 4, 30)
     return np.where(done | (searched > LONGEST_SEARCH), DONE, again)
 
 

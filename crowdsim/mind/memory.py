@@ -5,6 +5,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from crowdsim.arrays import rows_of
 from crowdsim.mind.setting import Setting
 from crowdsim.scene.vocabulary import STALLS
 from crowdsim.state import Stateful, per_person
@@ -43,10 +44,10 @@ class Memory(Stateful):
 
     def knows(self, ids: NDArray, stalls: NDArray) -> NDArray[np.bool_]:
         """(ids, stalls)"""
-        return self._bits(self.found[ids], stalls)
+        return self._bits(rows_of(self.found, ids), stalls)
 
     def sees(self, triangles: NDArray, stalls: NDArray) -> NDArray[np.bool_]:
-        return self._bits(self._in_sight[triangles], stalls)
+        return self._bits(rows_of(self._in_sight, triangles), stalls)
 
     def learn(
         self,
@@ -56,24 +57,28 @@ class Memory(Stateful):
         wait: NDArray | float = 0,
         dread: NDArray | float = 0,
     ) -> None:
-        same = self.place[ids] == places[:, None]
-        slot = np.where(same.any(axis=1), same.argmax(axis=1), self.learnt_at[ids].argmin(axis=1))
+        same = rows_of(self.place, ids) == places[:, None]
+        slot = np.where(same, np.nan, rows_of(self.learnt_at, ids)).argmin(axis=1)  # NaN is least
         dreaded = self.dread[ids, slot] * self._confidence(self.learnt_at[ids, slot], now)
-        self.dread[ids, slot] = np.maximum(dread, dreaded * same.any(axis=1))
+        self.dread[ids, slot] = np.maximum(dread, dreaded * (self.place[ids, slot] == places))
         self.place[ids, slot], self.wait[ids, slot], self.learnt_at[ids, slot] = places, wait, now
 
     def recall(self, ids: NDArray, places: NDArray, now: float) -> tuple[NDArray, NDArray]:
         """(ids, places): the wait that they expect and their dread, faded by confidence."""
-        same = self.place[ids][:, :, None] == places
-        confidence = self._confidence(self.learnt_at[ids], now)
-        wait = np.einsum("is,isp->ip", self.wait[ids] * confidence, same)
-        return wait, np.einsum("is,isp->ip", self.dread[ids] * confidence, same)
+        column = np.full(len(self._setting.venue.scene.features) + 1, len(places))  # or a spare one
+        column[places] = np.arange(len(places))
+        cells = np.arange(len(ids))[:, None], column[rows_of(self.place, ids)]
+        confidence = self._confidence(rows_of(self.learnt_at, ids), now)
+        wait, dread = np.zeros((2, len(ids), len(places) + 1), np.float32)
+        wait[cells] = rows_of(self.wait, ids) * confidence
+        dread[cells] = rows_of(self.dread, ids) * confidence
+        return wait[:, :-1], dread[:, :-1]
 
     def _confidence(self, learnt_at: NDArray, now: float) -> NDArray:
         return np.exp2((learnt_at - now) / max(self._setting.paced(HALF_LIFE), 60))
 
     def _bits(self, packed: NDArray, stalls: NDArray) -> NDArray[np.bool_]:
-        return np.unpackbits(packed, axis=1)[:, np.searchsorted(self._stalls, stalls)].view(bool)
+        return np.unpackbits(packed, axis=1)[:, self._stalls.searchsorted(stalls)].view(bool)
 
     @cached_property
     def _in_sight(self) -> NDArray[np.uint8]:

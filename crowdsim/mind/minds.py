@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
+from crowdsim.arrays import indices
 from crowdsim.mind import reactions
 from crowdsim.mind.agenda import Agenda
 from crowdsim.mind.character import Character
@@ -77,7 +78,7 @@ class Minds(Stateful):
     def add(self, *items: Goal | Action | Sense) -> None:
         """Give everyone more goals and actions, before or during a run."""
         self.repertoire.add(items)
-        self.prompt(np.flatnonzero(self.has_mind))
+        self.prompt(indices(self.has_mind))
 
     def listen(self, listener: Callable[[Decision], None]) -> None:
         """Have a function called whenever some visitors take up a plan."""
@@ -89,7 +90,7 @@ class Minds(Stateful):
         return np.unique(roster.leader[self.decide_for_themselves(np.arange(len(roster)))])
 
     def on_site(self) -> NDArray:
-        return np.flatnonzero(self.has_mind & self.percepts.on_site)
+        return indices(self.has_mind & self.percepts.on_site)
 
     def prompt(self, ids: NDArray) -> None:
         """Have people think at the next tick."""
@@ -183,5 +184,5 @@ class Minds(Stateful):
         """A third of the walkers note the stalls in sight."""
         percepts = self.percepts
         part = slice(round(percepts.time / BEAT) % 3, None, 3)
-        walkers = 3 * np.flatnonzero(self.has_mind[part] & ~percepts.arrived[part]) + part.start
+        walkers = 3 * indices(self.has_mind[part] & ~percepts.arrived[part]) + part.start
         self.memory.look_around(walkers, percepts.triangle[walkers])

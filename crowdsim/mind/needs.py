@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from crowdsim.arrays import clip, rows_of
 from crowdsim.mind.setting import Setting
 from crowdsim.state import Stateful, per_person
 
@@ -33,8 +34,9 @@ class Needs(Stateful):
 
     def at(self, ids: NDArray, now: float) -> NDArray[np.float32]:
         """(ids, needs)"""
-        grown = self.rate[ids] * self.factor[ids] * (now - self.since[ids])[:, None]
-        return np.minimum(np.maximum(self.level[ids] + grown, 0), DESPERATE)
+        level = rows_of(self.rate, ids) * rows_of(self.factor, ids)
+        level *= (now - self.since[ids])[:, None]
+        return clip(rows_of(self.level, ids) + level, 0, DESPERATE)
 
     def change(self, ids: NDArray, need: int, by: float, now: float) -> None:
         self._settle(ids, now)

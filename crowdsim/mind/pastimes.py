@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from crowdsim.arrays import clip
 from crowdsim.mind.friends import gathering
 from crowdsim.mind.needs import BOREDOM, EXHAUSTION
 from crowdsim.mind.repertoire import DONE, FAILED, ON_ARRIVAL, Action, Goal, Rule, Sense
@@ -193,7 +194,7 @@ def _wish_to_see(who: Visitors) -> NDArray | float:
     agenda.consider(leaders, who.percepts.triangle[minds.company.scouts(leaders)], who.time)
     feeling = 0.1 * (who.feel("liking") + who.feel("admiration")) - 0.4 * who.feel("disliking")
     wish = 0.35 + 0.4 * agenda.keenness[who.leader] + feeling
-    return np.where(agenda.pick[who.leader] >= 0, np.clip(wish, 0.12, 0.8), 0)
+    return np.where(agenda.pick[who.leader] >= 0, clip(wish, 0.12, 0.8), 0)
 
 
 def _picks_another(who: Visitors) -> NDArray[np.bool_]:
@@ -216,7 +217,7 @@ def _watch(who: Visitors) -> NDArray:
     minds = who.minds
     genre = minds.setting.world.lineup.genre[minds.agenda.watching[who.leader]]
     liking = 0.1 + 0.2 * minds.agenda.taste.liking(who.ids, genre)
-    minds.emotions.thing(who.ids, np.clip(liking, -0.2, 0.6), "this kind of act", who.time)
+    minds.emotions.thing(who.ids, clip(liking, -0.2, 0.6), "this kind of act", who.time)
     minds.needs.ease(who.ids, BOREDOM, -3, who.time)
     return _still_on(who)
 

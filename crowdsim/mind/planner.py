@@ -1,7 +1,6 @@
 """Goal-oriented action planning (Orkin, 2006): A* backward from the goal. Facts are bits."""
 
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
 from typing import NamedTuple
 
 from crowdsim.search import Problem, a_star, search
@@ -36,7 +35,6 @@ class Regression(Problem[int, int]):
         return self._per_fact * (state & ~self._facts).bit_count()
 
 
-@lru_cache(maxsize=20_000)
 def plan(facts: int, wanted: int, steps: tuple[Step, ...]) -> tuple[int, ...] | None:
     """The cheapest order of steps that makes `wanted` true, as indices; None if there is none."""
     result = search(Regression(facts, wanted, steps), a_star())

@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from crowdsim.arrays import codes_in, indices
 from crowdsim.mind.deliberation import Choice
 from crowdsim.mind.repertoire import DONE, MOST_GOALS, Rule
 from crowdsim.mind.visitors import Visitors
@@ -29,7 +30,9 @@ class Plans(Stateful):
     retry_at: NDArray = per_person(np.float32, 0, MOST_GOALS)
 
     def due(self, now: float, arrived: NDArray) -> NDArray:
-        return np.flatnonzero((self.check_at <= now) | (self.awaits_arrival & arrived))
+        """Someone's turn in a queue can come before they have any plan."""
+        ids = indices((self.check_at <= now) | (self.awaits_arrival & arrived))
+        return ids[self.action[ids] >= 0]
 
     def adopt(self, who: Visitors, choice: Choice) -> None:
         """Replace whatever they were doing. `begin` then starts the first action."""
@@ -43,7 +46,7 @@ class Plans(Stateful):
     def drop(self, who: Visitors) -> None:
         """Break off the action under way, and forget the plan."""
         actions = self.action[who.ids]
-        for index in np.unique(actions[actions >= 0]).tolist():
+        for index in codes_in(actions[actions >= 0]):
             if end := who.minds.repertoire.actions[index].end:
                 end(who[actions == index])
         self._halt(who.ids)
@@ -72,7 +75,7 @@ class Plans(Stateful):
         """Returns those who have a next action to begin, and those whose plan has ended."""
         repertoire, actions = who.minds.repertoire, self.action[who.ids]
         done, failed = [who.ids[:0]], [who.ids[:0]]
-        for index in np.unique(actions).tolist():
+        for index in codes_in(actions):
             action, own = repertoire.actions[index], who[actions == index]
             rule: Rule = action.start if starting else action.check
             answer = own.judge(rule)
@@ -80,10 +83,10 @@ class Plans(Stateful):
                 who.time + answer,
                 np.isinf(answer),
             )
-            over = answer <= DONE
-            if starting:
+            ending = np.count_nonzero(over := answer <= DONE)
+            if starting and ending < len(own):
                 who.minds.diary.step(own.ids[~over & (self.step[own.ids] > 1)], action.name)
-            if not over.any():
+            if ending == 0:
                 continue
             if action.end:
                 action.end(own[over])
@@ -108,7 +111,7 @@ class Plans(Stateful):
         minds, goals = who.minds, self.goal[who.ids]
         self._halt(who.ids)
         self.facts[who.ids] &= ~minds.repertoire.passing
-        for index in np.unique(goals).tolist():
+        for index in codes_in(goals):
             goal, ids = minds.repertoire.goals[index], who.ids[goals == index]
             if met:
                 if goal.again:

@@ -4,6 +4,7 @@ import numpy as np
 import shapely
 from numpy.typing import NDArray
 
+from crowdsim.arrays import indices
 from crowdsim.mind.leaving import AS_TOLD, Leaving
 from crowdsim.mind.seam import Percepts, Stance
 from crowdsim.mind.setting import Setting
@@ -38,7 +39,7 @@ class Scripted(Stateful):
                     self._leaving.set_off(leaving, AS_TOLD, percepts)
 
     def think(self, percepts: Percepts) -> None:
-        due = np.flatnonzero(self.turn_at <= percepts.time)
+        due = indices(self.turn_at <= percepts.time)
         if len(due):
             self._wander(due, percepts)
 

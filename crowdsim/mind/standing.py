@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from crowdsim.arrays import classes, clip, codes_in, indices, length_of, rows_of
 from crowdsim.mind.company import Company
 from crowdsim.mind.seam import Percepts, Stance
 from crowdsim.mind.setting import Setting
@@ -42,9 +43,9 @@ class Standing(Stateful):
     def head_for(self, leaders: NDArray, places: NDArray, now: float) -> None:
         """Send groups to places. Those who stand there already, and not far out, stay put."""
         moving = (self.place[leaders] != places) | (self.spot[leaders] < 0)
-        for place in np.unique(places[~moving]):
+        for place in codes_in(places[~moving]):
             room, there = self._room(place), ~moving & (places == place)
-            edge = room.remoteness[room.rank < self._in_use(place, 0)].max(initial=0)
+            edge = room.edge(self._in_use(place, 0))
             moving[there] = room.remoteness[self.spot[leaders[there]]] > edge + 2
         leaders, places = leaders[moving], places[moving]
         if len(leaders) == 0:
@@ -65,7 +66,7 @@ class Standing(Stateful):
     def give_up_spots(self, leaders: NDArray) -> None:
         ids, _ = self._setting.roster.members(leaders)
         holders = ids[self.spot[ids] >= 0]
-        for place in np.unique(self.place[holders]):
+        for place in codes_in(self.place[holders]):
             taken, spots = self._taken_at(place), self.spot[holders[self.place[holders] == place]]
             taken[spots] = self._barred[place][spots]
         self.place[ids] = self.spot[ids] = -1
@@ -73,15 +74,15 @@ class Standing(Stateful):
 
     def find_spots(self, percepts: Percepts) -> NDArray:
         """Seat the groups that are due to look. Return the leaders who found their place full."""
-        due = np.flatnonzero(self.look_at <= percepts.time)
+        due = indices(self.look_at <= percepts.time)
         due = due[percepts.on_site[self._company.scouts(due)]]
         # A place is seen to once a group has waited, so that one pass serves several groups.
         overdue = percepts.time - self.look_at[due] >= self._setting.paced(BATCHING)
         seen_to = np.bincount(self.place[due], 1 + BATCH * overdue) > BATCH
         due = due[seen_to[self.place[due]]]
         turned_away = [
-            self._seat(int(place), due[self.place[due] == place], percepts)
-            for place in np.unique(self.place[due])
+            self._seat(place, due[self.place[due] == place], percepts)
+            for place in codes_in(self.place[due])
         ]
         return np.concatenate([due[:0], *turned_away])
 
@@ -111,20 +112,18 @@ class Standing(Stateful):
         widening = 1 + int(self.looks[leaders].max())
         in_use = self._in_use(place, int(sizes.sum()) + 2 * widening**2)
         free = (room.rank < in_use) & ~taken
-        choice = np.flatnonzero(free)[: widening * (GLANCES + in_use // 6) + int(sizes.sum())]
+        choice = indices(free)[: widening * (GLANCES + in_use // 6) + int(sizes.sum())]
 
         distance = self._routes.distance(route, percepts.triangle[scouts])
         to_go = distance - LOOK_FROM - room.walk[choice if len(choice) else taken].max(initial=0)
         wait = 0.7 * to_go / self._setting.roster.speed[leaders]
-        self.look_at[leaders] = now + np.clip(wait, LOOK_AGAIN, 30)
+        self.look_at[leaders] = now + clip(wait, LOOK_AGAIN, 30)
         leaders = leaders[to_go <= 0]
         if len(leaders) == 0:
             return leaders
 
         capacity = min(self._venue.scene.features[place].properties.capacity or np.inf, len(taken))
-        fits = np.cumsum(self._setting.roster.group_size[leaders]) <= capacity - np.count_nonzero(
-            taken
-        )
+        fits = sizes[to_go <= 0].cumsum() <= capacity - np.count_nonzero(taken)
         full, leaders = leaders[~fits], leaders[fits]
         if len(leaders) and len(choice):
             best = self._best_in_sight(room, choice, leaders, percepts)
@@ -143,9 +142,9 @@ class Standing(Stateful):
         position = percepts.position(self._company.scouts(leaders))
         keys = leaders[:, None], np.arange(GLANCES), round(percepts.time)
         glanced = choice[self._setting.chance.below(len(choice), "glance", *keys)]
-        walk = np.linalg.norm(room.points[glanced] - position[:, None], axis=-1)
+        world, points = self._setting.world, rows_of(room.points, glanced.ravel())
+        walk = length_of(points - position.repeat(GLANCES, 0)).reshape(glanced.shape)
         walk = np.abs(walk - room.stroll)
-        world, points = self._setting.world, room.points[glanced.ravel()]
         unsafe = world.threatens(points).reshape(walk.shape)
         if len(world.cordoned):
             unsafe |= world.crosses_cordon(position.repeat(GLANCES, 0), points).reshape(walk.shape)
@@ -166,15 +165,16 @@ class Standing(Stateful):
             return
         room, taken = self._room(place), self._taken_at(place)
         ids, group = self._setting.roster.members(leaders)
-        nearest = room.tree.query(room.points[best], range(1, min(48, len(taken)) + 1))[1][group]
-        for usable in (free, ~taken):  # at a pinch, friends squeeze in
-            while len(waiting := np.flatnonzero(self.spot[ids] < 0)):
-                offers = usable[nearest[waiting]] & ~taken[nearest[waiting]]
-                waiting, offers = waiting[offers.any(axis=1)], offers[offers.any(axis=1)]
-                spots, first = np.unique(nearest[waiting, offers.argmax(axis=1)], return_index=True)
-                if len(spots) == 0:
-                    break
-                self.spot[ids[waiting[first]]], taken[spots] = spots, True
+        nearest = room.tree.query(room.points[best], min(48, len(taken)))[1].reshape(len(best), -1)
+        for usable in (free[nearest], True):  # at a pinch, friends squeeze in
+            waiting = indices(self.spot[ids] < 0)
+            while len(waiting):
+                offers = usable & ~taken[nearest]
+                waiting = waiting[offers.any(axis=1)[group[waiting]]]
+                wanted = nearest[group[waiting], offers.argmax(axis=1)[group[waiting]]]
+                first, _ = classes(wanted)
+                self.spot[ids[waiting[first]]], taken[wanted] = wanted[first], True
+                waiting = waiting[self.spot[ids[waiting]] < 0]
         leader = self._setting.roster.leader[ids]
         ids, leader = ids[self.spot[leader] >= 0], leader[self.spot[leader] >= 0]
         self.look_at[leader] = np.inf

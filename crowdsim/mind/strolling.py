@@ -15,8 +15,7 @@ SHOULDER = 0.55  # between friends who stand in a ring [m]
 
 def ring(rank: NDArray) -> NDArray[np.float64]:
     """Where the members of a group stand, from the first: a sunflower's pattern [m]."""
-    angle = 2.4 * rank
-    return SHOULDER * np.sqrt(rank)[:, None] * np.column_stack([np.cos(angle), np.sin(angle)])
+    return (SHOULDER * np.sqrt(rank) * np.exp(2.4j * rank))[:, None].view(float)
 
 
 def step_aside(who: Visitors, near: float, far: float, bearing: NDArray | None = None) -> None:

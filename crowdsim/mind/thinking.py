@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
+from crowdsim.arrays import distinct, indices
 from crowdsim.mind import reactions
 from crowdsim.mind.deliberation import SECOND_THOUGHTS, Choice, deliberate
 from crowdsim.mind.visitors import Visitors
@@ -17,10 +18,10 @@ RETHINK = 360.0  # the mean time after which someone thinks again unprompted [s]
 
 def thinkers(minds: "Minds") -> NDArray:
     """Those who are due, with the friends that they are with."""
-    due = np.flatnonzero(minds.think_at <= minds.percepts.time)
+    due = indices(minds.think_at <= minds.percepts.time)
     due = due[minds.percepts.on_site[due]]
-    leaders = np.unique(minds.setting.roster.leader[due[minds.company.present[due]]])
-    return np.union1d(due, minds.company.members_present(leaders)[0])
+    leaders = distinct(minds.setting.roster.leader[due[minds.company.present[due]]])
+    return distinct(np.concatenate([due, minds.company.members_present(leaders)[0]]))
 
 
 def decide(minds: "Minds", ids: NDArray) -> None:
@@ -31,7 +32,8 @@ def decide(minds: "Minds", ids: NDArray) -> None:
     who = Visitors(minds, ids)
     choices, idle = deliberate(who)
     _schedule(minds, who)
-    changing = np.sort(np.concatenate([idle, *(choice.ids for choice in choices)]))
+    busy = np.sort(np.concatenate([idle[:0], *(choice.ids for choice in choices)]))
+    changing = np.sort(np.concatenate([idle, busy]))
     if len(changing) == 0:
         return
     minds.plans.drop(Visitors(minds, changing))
@@ -42,7 +44,6 @@ def decide(minds: "Minds", ids: NDArray) -> None:
         minds.plans.adopt(Visitors(minds, choice.ids), choice)
         minds.diary.plan(choice)
     _set_pace(minds, who)
-    busy = np.setdiff1d(changing, idle, assume_unique=True)
     minds.think_at[minds.plans.begin(Visitors(minds, busy))] = 0
 
 

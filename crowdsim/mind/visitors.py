@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from crowdsim.arrays import classes
 from crowdsim.mind import needs
 from crowdsim.mind.emotions import Emotion
 from crowdsim.mind.repertoire import Rule
@@ -62,7 +63,9 @@ class Visitors:
     def judge(self, rule: Rule) -> NDArray[Any]:
         """A rule's answer for each."""
         answer: Any = rule(self) if callable(rule) else rule
-        return answer if np.ndim(answer) else np.full(len(self.ids), answer)
+        if isinstance(answer, np.ndarray) and answer.ndim:
+            return answer
+        return np.full(len(self.ids), answer)
 
     @cached_property
     def position(self) -> NDArray[np.float64]:
@@ -96,5 +99,5 @@ class Visitors:
     @cached_property
     def groups(self) -> tuple[NDArray, NDArray, NDArray]:
         """Their groups' leaders, one of them per group, and each one's index among the groups."""
-        leaders, first, group = np.unique(self.leader, return_index=True, return_inverse=True)
-        return leaders, self.ids[first], group
+        first, group = classes(self.leader)
+        return self.leader[first], self.ids[first], group

@@ -41,8 +41,8 @@ class Roster:
     def members(self, leaders: NDArray) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
         """The ids in these groups, and for each the index of their group in `leaders`."""
         sizes = self.group_size[leaders]
-        group = np.repeat(np.arange(len(leaders)), sizes)
-        return leaders[group] + np.arange(len(group)) - (np.cumsum(sizes) - sizes)[group], group
+        group = np.arange(len(leaders)).repeat(sizes)
+        return (leaders + sizes - sizes.cumsum())[group] + np.arange(len(group)), group
 
     def change_gate(self, ids: NDArray, gate: int) -> None:
         gates = vars(self)["gate"] = self.gate.copy()  # snapshots share the old array

@@ -7,6 +7,7 @@ import shapely
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
+from crowdsim.arrays import distinct
 from crowdsim.kernels.terrain import WALL_RANGE, Terrain
 from crowdsim.venue.congestion import Congestion
 from crowdsim.venue.shapes import lines_of, segments_of
@@ -35,6 +36,7 @@ class Routes:
         self.terrain.set_closed(self.closed)
         self._cost = _cost_per_metre(venue)
         self._congestion = Congestion(venue.mesh)
+        self._corners = tuple(venue.mesh.triangles.T.copy())
         self._ends: list[tuple[int, ...]] = []
         self._route_to: dict[tuple[int, ...], int] = {}
         self._nodes_at: dict[int, NDArray] = {}
@@ -79,8 +81,9 @@ class Routes:
 
     def distance(self, route: NDArray | int, triangle: NDArray) -> NDArray[np.float32]:
         """About how far the walk is on an empty site; infinite if there is no way [m]."""
-        nodes = self._venue.mesh.triangles[triangle]
-        return self._distance[np.asarray(route)[..., None], nodes].min(axis=-1)
+        row = np.multiply(route, self._distance.shape[1], dtype=np.intp)
+        first, second, third = (self._distance.take(row + k[triangle]) for k in self._corners)
+        return np.minimum(np.minimum(first, second), third)
 
     def open_distance(self, place: int, points: NDArray, triangles: NDArray) -> NDArray:
         """The walk from each point to a place with the doors as they usually are [m]."""
@@ -124,6 +127,8 @@ class Routes:
             wanted[route] = changed or self._age[route] >= LONGEST_UNCHANGED
         urgency = np.sqrt(held_up) * self._age * wanted
         chosen = [int(r) for r in np.argsort(-urgency, kind="stable")[:REWEIGHTS] if wanted[r]]
+        if not chosen:
+            return
         sources = [self._sources(route) for route in chosen]
         fields = self.terrain.travel_times(sources, self._cost * slowdown)
         for route, field in zip(chosen, fields, strict=True):
@@ -192,7 +197,7 @@ class Routes:
     def _sources(self, route: int) -> NDArray:
         shut = {self._venue.openings[opening].place for opening in np.flatnonzero(self.closed)}
         ends = [self._nodes(place) for place in set(self._ends[route]) - shut - {ON_WHEELS}]
-        return np.unique(np.concatenate([np.zeros(0, int), *ends]))
+        return distinct(np.concatenate([np.zeros(0, int), *ends]))
 
     def _nodes(self, place: int) -> NDArray:
         """Where the route to a place ends."""

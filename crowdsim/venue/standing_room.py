@@ -35,7 +35,7 @@ class StandingRoom:
     """Spots in the order in which they fill: front to back."""
 
     points: NDArray[np.float64]
-    rank: NDArray[np.int64]  # by cost; a crowd of n uses the spots below n
+    rank: NDArray[np.int32]  # by cost; a crowd of n uses the spots below n
     remoteness: NDArray[np.float64]  # distance as it is felt [m]
     walk: NDArray[np.float64]  # to the end of the place's route [m]
     at_ease: int  # how many spots are in use however few people come
@@ -45,6 +45,14 @@ class StandingRoom:
     def near_enough(self) -> float:
         """How far from the first friend's spot another's may be [m]."""
         return 1.0 if self.at_ease else np.inf
+
+    def edge(self, crowd: int) -> float:
+        """The remoteness of the farthest spot that a crowd of this size uses."""
+        return self._edges[min(crowd, len(self.rank))]
+
+    @cached_property
+    def _edges(self) -> NDArray[np.float64]:
+        return np.maximum.accumulate(np.append(0, self.remoteness[self.rank.argsort()]))
 
     @cached_property
     def tree(self) -> KDTree:
@@ -87,7 +95,7 @@ def standing_room(venue: Venue, routes: Routes, index: int, people: int) -> Stan
     cost += DENSEST * shapely.contains_xy(doorways, *points.T)
 
     by_cost = np.argsort(cost, kind="stable")[: max(wanted, at_ease)]
-    rank = np.argsort(remoteness[by_cost], kind="stable")
+    rank = np.argsort(remoteness[by_cost], kind="stable").astype(np.int32)
     spots = by_cost[rank]
     stroll = STROLL if place.feature.kind == "ground" else 0.0
     return StandingRoom(points[spots], rank, remoteness[spots], walk[spots], at_ease, stroll)

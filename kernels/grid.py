@@ -45,15 +45,16 @@ def _cell_of(people: Ref, grid: Ref, slot: int, step: int):
 
 @ti.func
 def _put_body(people: Ref, grid: Ref, slot: int, index: int):
-    if people.state[slot][at.TOUCHED]:
-        people.state[slot][at.TOUCHED] = 0
-        if people.state[slot][at.STATUS] == at.ASLEEP:
-            people.state[slot][at.STATUS] = at.STANDING
-    for column in ti.static(range(at.BODY_STATUS)):
-        grid.bodies[index][column] = people.motion[slot][column]
-    grid.bodies[index][at.BODY_STATUS] = people.state[slot][at.STATUS]
-    grid.bodies[index][at.BODY_SLOT] = slot
-    grid.body_of[people.state[slot][at.ID]] = index
+    # Whole rows: after a write, the next use of any table must look up again where it lies.
+    state, motion = people.state[slot], people.motion[slot]
+    status = state[at.STATUS]
+    if state[at.TOUCHED]:
+        status = ti.select(status == at.ASLEEP, at.STANDING, status)
+        people.state[slot][at.STATUS], people.state[slot][at.TOUCHED] = status, 0
+    body = motion[: at.BODY_SLOT + 1]
+    body[at.BODY_STATUS], body[at.BODY_SLOT] = status, slot
+    grid.bodies[index] = body
+    grid.body_of[state[at.ID]] = index
 
 
 @ti.func

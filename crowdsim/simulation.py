@@ -14,9 +14,10 @@ from crowdsim.control.verbs import Verbs
 from crowdsim.director import Director
 from crowdsim.external import ExternalPersons, Positions
 from crowdsim.festival.census import Census
-from crowdsim.festival.enrolment import enrol, latecomers
+from crowdsim.festival.enrolment import latecomers
 from crowdsim.festival.entrances import Entrances
 from crowdsim.festival.gates import Entry
+from crowdsim.festival.placement import Cast
 from crowdsim.festival.problems import refuse_spoilt
 from crowdsim.festival.resources import require_disk, require_memory
 from crowdsim.festival.world import World
@@ -67,11 +68,12 @@ class Simulation(Stateful, Verbs):
             raise InputError(str(error)) from None
 
         self.venue = Venue(scene) if venue is None else venue.for_scene(scene)
-        self.warnings = refuse_spoilt(self.venue)
-        self.roster, self.journal, intents = enrol(self.venue), Journal(), Intents()
+        cast = Cast(self.venue)
+        self.warnings = refuse_spoilt(self.venue, cast)
+        self.roster, self.journal, intents = cast.roster, Journal(), Intents()
         self.routes = Routes(self.venue, settings.population.exit_flow)
         self.world = World(self.venue, self.journal, len(self.roster))
-        self.entrances = Entrances(self.venue, self.roster, self.world, self.journal)
+        self.entrances = Entrances(self.venue, cast, self.world, self.journal)
         faculties = self.venue, self.routes, self.roster, self.world, self.journal, intents
         self.minds = Minds(Setting(*faculties, settings.minds, Chance(settings.seed)))
         self.bodies = Bodies(settings.movement, self.routes, self.roster, intents)
@@ -303,8 +305,9 @@ class Simulation(Stateful, Verbs):
             self.minds.welcome(newcomers, self.bodies.percepts(self.time))
 
     def estimate(self, first_step: int) -> None:
-        """Play the day so far with the real minds, but with bodies that pass through each other."""
-        hazards, seconds = self.world.hazards, max(first_step // self._second - SETTLING, 0)
+        """Play up to a step with the real minds, but with bodies that pass through each other."""
+        hazards = self.world.hazards
+        seconds = max((first_step - self.step) // self._second - SETTLING, 0)
         rough = max(seconds - FINE_TICKS * FINE_TICK, 0) // ROUGH_TICK
         spans = [ROUGH_TICK] * rough + [FINE_TICK] * ((seconds - rough * ROUGH_TICK) // FINE_TICK)
         for span, following in zip(spans, [*spans[1:], 1], strict=False):

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crowdsim.kernels import layout as at
-from crowdsim.kernels.device import start, ti
+from crowdsim.kernels.device import on_cpu, start, ti
 from crowdsim.kernels.layout import Ref
 from crowdsim.kernels.plane import at_least, at_most
 
@@ -63,7 +63,8 @@ class Solver:
         a, b = nodes[first] - nodes[tip], nodes[second] - nodes[tip]
         cross = a[:, 0] * b[:, 1] - a[:, 1] * b[:, 0]
         shapes = np.column_stack([np.hypot(*a.T), np.hypot(*b.T), (a * b).sum(axis=1), cross])
-        self._advance = float(np.median(shapes[:, 0]))
+        # Short rounds visit fewer nodes twice; long ones give a GPU more to do at once.
+        self._advance = float(np.median(shapes[:, 0])) * (0.35 if on_cpu() else 1)
         self._mesh = (
             at.upload(np.searchsorted(tip, np.arange(len(nodes) + 1)).astype(np.int32)),
             at.upload(np.column_stack([first, second, order // 3]).astype(np.int32)),
@@ -93,8 +94,8 @@ class Solver:
         work = [array.reshape(-1) for array in work]
         mode = self.mode
         if mode is None:
-            on_cpu = THREAD_EACH if fields > 2 else IN_TURN
-            mode = {"cpu": on_cpu, "cuda": BLOCK_EACH}.get(start(), LAUNCH_PER_ROUND)
+            for_cpu = THREAD_EACH if fields > 1 else IN_TURN
+            mode = {"cpu": for_cpu, "cuda": BLOCK_EACH}.get(start(), LAUNCH_PER_ROUND)
         if mode != LAUNCH_PER_ROUND:
             _spread(mode, *self._mesh, *work, fields, 1, self._advance)
             return

@@ -9,10 +9,10 @@ from crowdsim.festival.gates import entry_rate
 from crowdsim.festival.population import draw_bodies
 from crowdsim.randomness import Chance
 from crowdsim.scene import Scene
+from crowdsim.scene.limits import MAX_GROUP
 from crowdsim.scene.roster import Roster
 from crowdsim.venue.venue import Venue
 
-LARGEST_GROUP = 8
 SLOWING_PER_FRIEND = 0.04  # Moussaïd and others, 2010 [m/s]
 ARRIVAL_SHAPE = (2.5, 5.0)  # a beta curve; over a 12-hour day, 28% come in the peak hour
 ARRIVAL_SPAN = 0.7  # the share of the day over which visitors arrive
@@ -87,7 +87,7 @@ def latecomers(scene: Scene, first_id: int, count: int, now: float, **traits: Ar
 
 def _groups(people: int, mean_size: float, chance: Chance) -> NDArray[np.int64]:
     """Each person's group. Sizes follow a zero-truncated Poisson (Moussaïd and others, 2010)."""
-    sizes = np.arange(1, LARGEST_GROUP + 1)
+    sizes = np.arange(1, MAX_GROUP + 1)
 
     def weights(rate: float) -> NDArray:
         return rate ** (sizes - 1) / factorial(sizes)

@@ -4,10 +4,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crowdsim.festival.gates import Entry, Gates
-from crowdsim.festival.placement import place_crowds
+from crowdsim.festival.placement import Cast
 from crowdsim.festival.world import World
 from crowdsim.journal import Journal
-from crowdsim.scene.roster import Roster
 from crowdsim.state import Stateful
 from crowdsim.venue.venue import Venue
 
@@ -15,10 +14,10 @@ from crowdsim.venue.venue import Venue
 class Entrances(Stateful):
     STATE = ("gates", "placed")
 
-    def __init__(self, venue: Venue, roster: Roster, world: World, journal: Journal) -> None:
-        self._world = world
+    def __init__(self, venue: Venue, cast: Cast, world: World, journal: Journal) -> None:
+        self._world, roster = world, cast.roster
         self.gates = Gates(venue, roster, world.queues, journal)
-        self._points, self._triangles = place_crowds(venue, roster)
+        self._points, self._triangles = cast.starts
         placed, settings = len(self._points), venue.scene.settings
         self._order = np.argsort(roster.arrival[:placed], kind="stable")
         self._times = roster.arrival[self._order]

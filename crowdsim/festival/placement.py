@@ -1,5 +1,7 @@
 """Where the people of each `[[crowd]]` start."""
 
+from functools import cached_property
+
 import numpy as np
 import shapely
 from numpy.typing import NDArray
@@ -7,6 +9,7 @@ from scipy.spatial import KDTree
 from shapely import Point
 from shapely.geometry.base import BaseGeometry
 
+from crowdsim.festival.enrolment import enrol
 from crowdsim.randomness import Chance
 from crowdsim.scene import Feature, InputError
 from crowdsim.scene.roster import Roster
@@ -19,6 +22,21 @@ APART = 0.41  # people start at least this far apart, where there is room [m]
 TIGHTEST = 0.36  # 8.9 people/m² [m]
 SAME_SPOT = 0.2  # of two given positions nearer than this, the second moves aside [m]
 OFF_GROUND = 0.25  # a given position may lie this far from where a body fits [m]
+
+
+class Cast:
+    """Who takes part, and where the crowds start. The checks and the run share one."""
+
+    def __init__(self, venue: Venue) -> None:
+        self._venue = venue
+
+    @cached_property
+    def roster(self) -> Roster:
+        return enrol(self._venue)
+
+    @cached_property
+    def starts(self) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
+        return place_crowds(self._venue, self.roster)
 
 
 def place_crowds(venue: Venue, roster: Roster) -> tuple[NDArray[np.float64], NDArray[np.int64]]:

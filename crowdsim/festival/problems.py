@@ -8,9 +8,9 @@ from difflib import get_close_matches
 import numpy as np
 import shapely
 
-from crowdsim.festival.enrolment import enrol, head_counts
+from crowdsim.festival.enrolment import head_counts
 from crowdsim.festival.gates import entry_rate, entry_spots
-from crowdsim.festival.placement import place_crowds
+from crowdsim.festival.placement import Cast
 from crowdsim.scene import InputError
 from crowdsim.scene.vocabulary import SHOWS, STALLS
 from crowdsim.venue.gaps import NARROWEST_GAP, WHEELCHAIR_GAP
@@ -32,17 +32,17 @@ class Problem:
         return f"{'error' if self.fatal else 'warning'}: {self.text}"
 
 
-def find_problems(venue: Venue) -> list[Problem]:
+def find_problems(venue: Venue, cast: Cast | None = None) -> list[Problem]:
     """Fatal ones first."""
     problems = [*_problems_of_plan(venue)]
     if not any(problem.fatal for problem in problems):
-        problems += _problems_of_crowds(venue)
+        problems += _problems_of_crowds(venue, cast or Cast(venue))
     return sorted(problems, key=lambda problem: not problem.fatal)
 
 
-def refuse_spoilt(venue: Venue) -> list[str]:
+def refuse_spoilt(venue: Venue, cast: Cast | None = None) -> list[str]:
     """Raise if the scene cannot give a right answer; else return the warnings."""
-    problems = find_problems(venue)
+    problems = find_problems(venue, cast)
     if problems and problems[0].fatal:
         causes = "\n".join(f"  {problem.text}" for problem in problems if problem.fatal)
         raise InputError(f"{venue.scene.path} cannot be run:\n{causes}")
@@ -170,10 +170,10 @@ def _tight_for_wheelchairs(venue: Venue) -> Iterator[Problem]:
         )
 
 
-def _problems_of_crowds(venue: Venue) -> list[Problem]:
-    roster = enrol(venue)
+def _problems_of_crowds(venue: Venue, cast: Cast) -> list[Problem]:
+    roster = cast.roster
     try:
-        position, triangles = place_crowds(venue, roster)
+        position, triangles = cast.starts
     except InputError as error:
         return [Problem(str(error), fatal=True)]
     problems = []

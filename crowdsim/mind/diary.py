@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from crowdsim.mind.deliberation import Choice
 from crowdsim.mind.emotions import WORTH_NOTING, Emotion
-from crowdsim.mind.needs import NEEDS
 from crowdsim.mind.visitors import Visitors
+from crowdsim.scene.vocabulary import NEEDS
 
 if TYPE_CHECKING:
     from crowdsim.mind.minds import Minds

@@ -5,9 +5,9 @@ from numpy.typing import NDArray
 
 from crowdsim.arrays import clip, rows_of
 from crowdsim.mind.setting import Setting
+from crowdsim.scene.vocabulary import NEEDS
 from crowdsim.state import Stateful, per_person
 
-NEEDS = ("hunger", "thirst", "bladder", "boredom", "exhaustion")
 HUNGER, THIRST, BLADDER, BOREDOM, EXHAUSTION = range(5)
 MOST_ON_ARRIVAL = np.array([0.7, 0.7, 0.7, 0.7, 0.15])
 VARIETY = np.array([0.2, 0.25, 0.2, 0.3, 0.1])  # among people, as the deviation of log rates

@@ -11,6 +11,7 @@ import zstandard
 REACH_CM = 2e9  # from the origin; what 32 bits can hold
 KEY_FRAMES = 64  # a seek decodes at most this many frames,
 KEY_PEOPLE = 16_000_000  # and about this many positions
+BYTE_SHIFTS = np.arange(0, 32, 8, dtype=np.int32)[:, None]
 
 
 class Snapshot(NamedTuple):
@@ -49,11 +50,11 @@ class Encoder:
         """The block, and whether it is a key frame."""
         if key := self._frames >= KEY_FRAMES or self._people >= KEY_PEOPLE:
             self._before, self._frames, self._people = NOBODY, 0, 0
-        planes = _changes(self._before, now).view(np.uint8).reshape(-1, 4).T
+        planes = (_changes(self._before, now) >> BYTE_SHIFTS).astype(np.uint8)
         self._before = now
         self._frames += 1
         self._people += len(now.ids)
-        return self._packer.compress(np.ascontiguousarray(planes).data), key
+        return self._packer.compress(planes.data), key
 
 
 def _changes(before: Snapshot, now: Snapshot) -> np.ndarray:
@@ -68,7 +69,7 @@ def _changes(before: Snapshot, now: Snapshot) -> np.ndarray:
         _pairs(base)[known] = _pairs(before.cm)[stayed]
     moves = (now.cm - base).ravel()
     zigzag = (moves << 1) ^ (moves >> 31)  # small moves either way leave the high bytes zero
-    return np.concatenate([[len(gone), len(come)], gone, come, zigzag], dtype="<i4")
+    return np.concatenate([[len(gone), len(come)], gone, come, zigzag], dtype=np.int32)
 
 
 def decode(before: Snapshot, block: memoryview) -> Snapshot:

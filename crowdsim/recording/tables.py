@@ -11,6 +11,8 @@ from typing import Any, NamedTuple
 import h5py
 import numpy as np
 
+from crowdsim.scene.vocabulary import NEEDS as NEEDS
+
 
 class Totals(NamedTuple):
     """The run's running counts, as of one frame."""
@@ -40,7 +42,6 @@ EVENT_KINDS = labels(
     *("entered", "left", "stuck", "trapped", "freed", "opened", "closed", "cancelled", "delayed"),
     *("rain", "alarm", "vehicle", "evacuate", "ordered out", "theft"),
 )
-NEEDS = ("hunger", "thirst", "bladder", "boredom", "exhaustion")
 TIME = Column("time", "<f8", "from the scene's start [s]")
 PERSON = Column("person", "<i4", "a visitor's id")
 MOOD = (

@@ -1,6 +1,7 @@
 """The largest input that is accepted. Each is well above any real festival."""
 
 MAX_VISITORS = 5_000_000
+MAX_GROUP = 8  # friends who keep together
 MAX_EXTENT_M = 50_000
 MAX_DURATION_S = 14 * 86_400
 MAX_FILE_BYTES = 100_000_000

@@ -7,7 +7,7 @@ from pydantic import AliasChoices, BeforeValidator, ConfigDict, Field, model_val
 from crowdsim.scene.events import Order
 from crowdsim.scene.fields import Duration, Pause, Text, Texts, listed
 from crowdsim.scene.leeway import Leeway
-from crowdsim.scene.limits import MAX_VISITORS
+from crowdsim.scene.limits import MAX_GROUP, MAX_VISITORS
 from crowdsim.scene.names import fold
 from crowdsim.scene.populations import Population
 from crowdsim.scene.stamps import DateOrder
@@ -115,7 +115,7 @@ class Crowd(Table):
     population: Population | None = None  # instead of the scene's
     rate: Positive | None = None  # [people/s]
     times: tuple[Weight, ...] | None = None  # instead of `rate`: when each one enters [s]
-    group_size: Annotated[int, Field(ge=1, le=8)] = 1
+    group_size: Annotated[int, Field(ge=1, le=MAX_GROUP)] = 1
     familiar: Texts = ()  # the gates and exits that they know, and so prefer
 
     @model_validator(mode="after")

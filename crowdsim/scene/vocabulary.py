@@ -1,4 +1,4 @@
-"""The kinds of feature that a site plan can hold."""
+"""The kinds of feature that a site plan can hold, and the needs that a visitor has."""
 
 from typing import Literal
 
@@ -9,3 +9,5 @@ Kind = Literal[
 
 STALLS: tuple[Kind, ...] = ("food", "bar", "water", "toilet")
 SHOWS: tuple[Kind, ...] = ("stage", "attraction")
+
+NEEDS = ("hunger", "thirst", "bladder", "boredom", "exhaustion")

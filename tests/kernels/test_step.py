@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 from shapely import box
 
-from crowdsim.kernels import layout, step
+from crowdsim.kernels import layout, steering, step
 from crowdsim.kernels.neighbours import VIEW_RADIUS
+from crowdsim.scene.limits import MAX_GROUP
 
 
 def test_a_lone_walker_keeps_their_speed(anywhere):
@@ -72,3 +73,7 @@ def test_an_exit_on_the_edge_passes_no_more_than_guidance_allows(sketch, width):
     times = np.sort(run.rows("left")["time"])
     per_metre_and_minute = 60 * 80 / (times[90 * width] - times[10 * width])
     assert 60 <= per_metre_and_minute <= 82
+
+
+def test_the_largest_group_that_a_scene_allows_is_kept_together():
+    assert steering.LARGEST_GROUP >= MAX_GROUP

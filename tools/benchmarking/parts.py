@@ -13,13 +13,12 @@ import numpy as np
 from benchmarking import layouts, trials
 from benchmarking.trials import Case, apart
 from crowdsim.kernels.bandwidth import STEP_BYTES
-from crowdsim.study.profile import WRITER
 
 EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
 PEER_MOST = 100_000  # people; it takes JuPedSim too long to set up more
 PEER_STEPS = (0.01, 0.05)  # JuPedSim's default, and a generous one [s]
+HOST_WINDOW = 48  # whole rounds of thinking and of re-weighting [s]
 TARGETS = ("Measure", "Target", "Measured")
-DEVICE_WORK = ("kernel advance", "kernel spread")
 
 
 @dataclass(frozen=True)
@@ -148,24 +147,20 @@ def start(bench: Bench) -> str:
 
 
 def host(bench: Bench) -> str:
-    """The host's share of the `mainstage` day, estimated from a minute in each stretch of it."""
-    name, windows = ("riverside", 1) if bench.quick else ("mainstage", 6)
-    scene = Case(name).load()
-    stretch = scene.clock.duration_s / windows
+    """The host's share of the `mainstage` day, estimated from a sample of each stretch of it."""
+    case, windows = (Case("riverside"), 2) if bench.quick else (Case("mainstage"), 16)
+    scene = case.load()
     launches = apart(trials.launch_cost, "cpu") / scene.settings.movement.step
-    rows, shares = [], []
-    for middle in ((k + 0.5) * stretch for k in range(windows)):
-        found = apart(trials.profiled, Case(name, None, middle, middle + 60), "cpu")
-        cpu = {p: t.cpu_s / found.simulated_s for p, t in found.phases.items()}
-        writer, minds = cpu.pop(WRITER), cpu.pop("minds")
-        rest = sum(cost for phase, cost in cpu.items() if phase not in DEVICE_WORK)
-        shares.append([minds, launches, rest, writer, minds + launches + rest + writer])
-        on_site = found.agent_steps * scene.settings.movement.step / found.simulated_s
-        costs = (f"{1e3 * share:.1f} ms" for share in shares[-1])
-        rows.append([scene.clock.label(middle), f"{on_site:,.0f}", *costs])
-    day = np.sum(shares, axis=0) * stretch
-    rows.append(["The day, estimated", "", *map(_span, day)])
-    header = ["A second at", "On site", "Minds", "Launches", "The rest", "Writer's thread", "All"]
+    found, once = apart(trials.host_share, case, windows, HOST_WINDOW, "cpu")
+    shares = np.array([[*window.costs, launches] for window in found])
+    rows = [
+        [scene.clock.label(window.start), f"{window.on_site:,}"]
+        + [f"{1e3 * cost:.1f} ms" for cost in (*own, own.sum())]
+        for window, own in zip(found, shares, strict=True)
+    ]
+    day = shares.mean(axis=0) * scene.clock.duration_s + [once, 0, 0, 0]
+    rows.append(["The day, estimated", "", *map(_span, [*day, day.sum()])])
+    header = ["A second at", "On site", "Minds", "The rest", "Writer's thread", "Launches", "All"]
     return _table(header, rows)
 
 

@@ -8,17 +8,25 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, TypeVar
+from unittest.mock import patch
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
 from crowdsim import Recording, Simulation, load_scene
 from crowdsim.kernels import bandwidth
 from crowdsim.kernels import device as devices
+from crowdsim.kernels.watching import watch_kernels
+from crowdsim.mind.minds import Minds
+from crowdsim.recording.recorder import _Batch
 from crowdsim.scene import Scene
-from crowdsim.study.profile import Profile, peak_host_bytes, profile
+from crowdsim.study.profile import WRITER, peak_host_bytes
+from crowdsim.study.stopwatch import Stopwatch
+from crowdsim.venue.standing_room import standing_room
 
 Result = TypeVar("Result")
+NOT_PER_SECOND = ("kernel advance", "kernel spread", "compilation", "once")  # of the host's work
 
 
 @dataclass(frozen=True)
@@ -52,6 +60,13 @@ class Timing:
     @property
     def step_ns(self) -> float:
         return 1e9 * self.wall_s / self.agent_steps
+
+
+@dataclass(frozen=True)
+class Window:
+    start: int  # [s]
+    on_site: int
+    costs: NDArray  # processor time per simulated second: the minds, the rest, the writer's thread
 
 
 def apart(trial: Callable[..., Result], *args: Any) -> Result:
@@ -92,8 +107,42 @@ def run(case: Case, device: str, keep: Path | None = None) -> Timing:
     )
 
 
-def profiled(case: Case, device: str) -> Profile:
-    return profile(case.load(), device=device, start=case.start, until=case.until)[0]
+def host_share(case: Case, windows: int, seconds: int, device: str) -> tuple[list[Window], float]:
+    """Record a while in the middle of each stretch of a day, and estimate the crowd in between.
+
+    Also returns the processor time for laying out standing room, which is spent only once [s].
+    """
+    simulation, watch, found = Simulation(case.load(), device=device), Stopwatch("between"), []
+    stretch = simulation.scene.clock.duration_s / windows
+    clock: list[float] = []  # the main thread's, from the first frame to the last
+
+    def note_time(_: Simulation) -> None:
+        watch.stage = f"window {len(found)}"
+        clock.append(time.thread_time())
+
+    def timed_room(*args: Any) -> Any:
+        with watch.span("once"):
+            return standing_room(*args)
+
+    with (
+        TemporaryDirectory() as folder,
+        watch_kernels(watch.span),
+        watch.watch(Minds, "minds"),
+        watch.watch(_Batch, WRITER),
+        patch("crowdsim.mind.standing.standing_room", timed_room),
+    ):
+        for k in range(windows):
+            start = round((k + 0.5) * stretch)
+            simulation.estimate(simulation.step_at(start, "start"))
+            people = len(simulation.people()[0])
+            path, until = Path(folder) / f"{k}.h5", start + seconds
+            simulation.run(path, until=until, progress=note_time, checkpoint_every=None)
+            spent = {phase: tally.cpu_s for phase, tally in watch.tallies[watch.stage].items()}
+            minds, writer = spent.get("minds", 0), spent.get(WRITER, 0)
+            rest = clock[-1] - clock[0] - minds - sum(spent.get(p, 0) for p in NOT_PER_SECOND)
+            found.append(Window(start, people, np.array([minds, rest, writer]) / seconds))
+            watch.stage, clock[:] = "between", []
+    return found, sum(stage["once"].cpu_s for stage in watch.tallies.values())
 
 
 def launch_cost(device: str) -> float:

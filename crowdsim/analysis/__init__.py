@@ -1,0 +1,1 @@
+"""Figures and findings, from a recording alone."""

@@ -1,0 +1,1 @@
+"""Pictures, playback and pages, from a recording alone."""

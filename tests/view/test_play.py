@@ -23,6 +23,7 @@ from crowdsim.view import graphics
 from crowdsim.view.bulletin import Bulletin, Card
 from crowdsim.view.colouring import colouring
 from crowdsim.view.film import save_screenshot
+from crowdsim.view.legend import caveats
 from crowdsim.view.transport import Transport
 
 COMMAND = [sys.executable, "-c", "from crowdsim.cli.main import main; main()"]
@@ -194,6 +195,15 @@ def test_a_live_transport_keeps_up_and_stops_when_the_run_does():
     transport.extend(520, growing=False)
     transport.advance(10)
     assert (transport.time, transport.paused) == (520, True)
+
+
+def test_a_run_that_is_going_on_is_not_called_incomplete(tmp_path):
+    with Recorder(tmp_path / "run.h5", make_header()) as recorder:
+        recorder.add_frame(0, [0], np.array([(4.0, 10.0)]), Totals(1))
+        recorder.close(False)
+    with Recording(tmp_path / "run.h5") as run:
+        assert "incomplete" in caveats(run)[0]
+        assert caveats(run, live=True) == []
 
 
 def test_the_transport_pauses_at_the_end_and_plays_again():

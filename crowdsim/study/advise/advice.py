@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from shapely import Point
+
 from crowdsim.analysis.density import THRESHOLD
 from crowdsim.analysis.guidance import Guidance
 from crowdsim.festival.enrolment import head_counts
@@ -198,8 +200,14 @@ def _jam(model: CoarseModel, venue: Venue, conditions: list[Condition]) -> str:
     if (jam := max(outlooks, key=lambda one: one.crowding).jam) is None:
         return ""
     place, width, x, y = jam.link
-    where = venue.scene.features[place].name if place >= 0 else f"a gap at {venue.describe(x, y)}"
+    where = venue.scene.features[place].name if place >= 0 else _gap(venue, x, y)
     return f"{where}, {width:.1f} m wide, at about {venue.scene.clock.label(jam.time)[:-3]}"
+
+
+def _gap(venue: Venue, x: float, y: float) -> str:
+    paths = (p for p in venue.scene.of_kind("path") if p.geometry.dwithin(Point(x, y), 1))
+    path = next((f' on "{one.name}"' for one in paths if one.name), "")
+    return f"a gap{path} at {venue.describe(x, y)}"
 
 
 def _method(name: str) -> str:

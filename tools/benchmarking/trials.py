@@ -112,7 +112,8 @@ def host_share(case: Case, windows: int, seconds: int, device: str) -> tuple[lis
 
     Also returns the processor time for laying out standing room, which is spent only once [s].
     """
-    simulation, watch, found = Simulation(case.load(), device=device), Stopwatch("between"), []
+    simulation, watch = Simulation(case.load(), device=device), Stopwatch("between")
+    found: list[Window] = []
     stretch = simulation.scene.clock.duration_s / windows
     clock: list[float] = []  # the main thread's, from the first frame to the last
 

@@ -214,7 +214,7 @@ class Crowd:
         slots = self._slots
         local, density, ints = self._read_into
         if slots:
-            transfer.read(self._motion, self._state, self._slot_of, local, density, ints)
+            transfer.read(self._motion, self._state, slots, local, density, ints)
         status = ints[0]
         self._awake = int(np.count_nonzero((status >= at.WALKING) & (status < at.ASLEEP)))
         if not np.isfinite(local.sum()):

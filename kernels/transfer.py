@@ -68,23 +68,22 @@ def wake(motion: at.Motion, state: at.State, slots: int, step: int):
 def read(
     motion: at.Motion,
     state: at.State,
-    slot_of: at.Ints,
+    slots: int,
     position: at.Fields,
     density: at.Reals,
     ints: IntRows,
 ):
     """Write each person's row at their id."""
     ti.loop_config(serialize=ti.static(on_cpu()))
-    for person in range(slot_of.shape[0]):  # scattered reads are quicker than scattered writes
-        slot = slot_of[person]
-        if slot >= 0:
-            own_motion, own_state = motion[slot], state[slot]
-            position[person, 0] = own_motion[at.X]
-            position[person, 1] = own_motion[at.Y]
-            density[person] = own_motion[at.DENSITY]
-            for row, column in ti.static(enumerate(READ)):
-                ints[row, person] = own_state[column]
+    for slot in range(slots):
+        own_motion, own_state = motion[slot], state[slot]
+        person = own_state[at.ID]
+        position[person, 0] = own_motion[at.X]
+        position[person, 1] = own_motion[at.Y]
+        density[person] = own_motion[at.DENSITY]
+        for row, column in ti.static(enumerate(READ)):
+            ints[row, person] = own_state[column]
         # Never so. Vulkan and Metal upload a NumPy array only if the kernel reads it, and would
         # return rubbish in the rows of those who have no slot.
-        if slot < -1:
+        if person < 0:
             ints[0, 0] += int(position[0, 0] + density[0])

@@ -62,8 +62,7 @@ def _changes(before: Snapshot, now: Snapshot) -> np.ndarray:
     gone = come = NOBODY.ids
     base = before.cm
     if not np.array_equal(before.ids, now.ids):
-        stayed = np.isin(before.ids, now.ids, assume_unique=True)
-        known = np.isin(now.ids, before.ids, assume_unique=True)
+        stayed, known = _are_among(before.ids, now.ids), _are_among(now.ids, before.ids)
         gone, come = _gaps(before.ids[~stayed]), _gaps(now.ids[~known])
         base = np.zeros_like(now.cm)
         _pairs(base)[known] = _pairs(before.cm)[stayed]
@@ -94,6 +93,13 @@ def _turn_over(before: Snapshot, gone: np.ndarray, come: np.ndarray) -> Snapshot
     rows = np.searchsorted(ids, come)
     ids, pairs = np.insert(ids, rows, come), np.insert(pairs, rows, 0)
     return Snapshot(ids, pairs.view(np.int32).reshape(-1, 2))
+
+
+def _are_among(ids: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """As `np.isin`, which is slower for not knowing that ids ascend and lie close together."""
+    is_other = np.zeros(int(max([0, *ids[-1:], *others[-1:]])) + 1, bool)
+    is_other[others.astype(np.intp)] = True
+    return is_other.take(ids)
 
 
 def _gaps(ids: np.ndarray) -> np.ndarray:

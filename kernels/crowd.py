@@ -13,11 +13,13 @@ from crowdsim.kernels.glide import glide
 from crowdsim.kernels.grid import SCAN_BLOCK
 from crowdsim.kernels.reflexes import react
 from crowdsim.kernels.sensing import sort_sources, witness
-from crowdsim.kernels.step import CPU_THREADS, GPU_THREADS, ONE_THREAD, advance
+from crowdsim.kernels.step import CPU_THREADS, GPU_THREADS, MANY_ROWS, ONE_THREAD, advance
 from crowdsim.kernels.terrain import Terrain
 from crowdsim.kernels.tracked import put_positions
 
 WORTH_THREADS = 1500  # people awake; below this, one CPU thread and one launch are quicker
+SLEEPERS_PER_WALKER = 30  # that cost as much
+WORTH_SHARING_ROWS = 40_000  # people in the run
 SORT_EVERY = 20  # [s]
 LAST_READ = ("position", "density", "ints")  # state too: all that is kept of those who have left
 
@@ -147,15 +149,13 @@ class Crowd:
             return
         threads = self.threads
         if threads is None:
-            busy = self._awake >= WORTH_THREADS
-            threads = GPU_THREADS if not on_cpu() else CPU_THREADS if busy else ONE_THREAD
+            threads = self._mode_for(self._awake + slots // SLEEPERS_PER_WALKER)
         self._launch(threads, slots, first_step, steps)
 
     def compile(self) -> None:
         """Compile the kernels that this crowd can need, so that timings can leave that out."""
-        modes = [ONE_THREAD] if on_cpu() else [GPU_THREADS]
-        if on_cpu() and len(self._slot_of) >= WORTH_THREADS:
-            modes.append(CPU_THREADS)
+        people = len(self._slot_of)
+        modes = {self._mode_for(0), self._mode_for(people + people // SLEEPERS_PER_WALKER)}
         openings = self._terrain.openings.to_numpy()
         for threads in modes:
             self._launch(threads, 0, 0, 1)
@@ -172,6 +172,13 @@ class Crowd:
         self.witnesses(point, np.ones(1), 1.0)
         self.wake(0)
         self._slots = slots
+
+    def _mode_for(self, walkers: int) -> int:
+        if not on_cpu():
+            return GPU_THREADS
+        if walkers < WORTH_THREADS:
+            return ONE_THREAD
+        return CPU_THREADS if len(self._slot_of) < WORTH_SHARING_ROWS else MANY_ROWS
 
     def _launch(self, threads: int, slots: int, first_step: int, steps: int) -> None:
         cells = _cells_for(slots)

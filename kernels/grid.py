@@ -9,6 +9,7 @@ from crowdsim.kernels.device import ti
 from crowdsim.kernels.layout import Ref
 
 SCAN_BLOCK = 256
+ROWS_AT_ONCE = 4096  # for a CPU thread
 
 
 @ti.func
@@ -58,14 +59,19 @@ def _put_body(people: Ref, grid: Ref, slot: int, index: int):
 
 
 @ti.func
-def bin_in_turn(people: Ref, grid: Ref, scratch: Ref, slots: int, step: int):
-    """Fill the grid on one thread, which on a CPU is quicker than sharing out the work."""
+def bin_in_turn(people: Ref, grid: Ref, scratch: Ref, slots: int, step: int, shared: Ref):
+    """Count on one thread, which on a CPU is quicker than with atomics.
+
+    The two passes over the people's rows wait for memory, and can be `shared` among threads.
+    """
+    ti.loop_config(serialize=not shared, block_dim=ROWS_AT_ONCE)
+    for slot in range(slots):
+        scratch[slot] = _cell_of(people, grid, slot, step)
     if slots >= 0:  # loops inside a branch are not run in parallel
         for cell in range(grid.cells + 1):
             grid.starts[cell] = 0
         for slot in range(slots):
-            cell = _cell_of(people, grid, slot, step)
-            scratch[slot] = cell
+            cell = scratch[slot]
             if cell >= 0:
                 grid.starts[cell] = grid.starts[cell] + 1
         total = 0
@@ -74,12 +80,14 @@ def bin_in_turn(people: Ref, grid: Ref, scratch: Ref, slots: int, step: int):
             grid.starts[cell] = total
         grid.counters[at.BODIES] = total
         for k in range(slots):
-            slot = slots - 1 - k
-            cell = scratch[slot]
+            cell = scratch[slots - 1 - k]
             if cell >= 0:
                 index = grid.starts[cell] - 1
-                grid.starts[cell] = index
-                _put_body(people, grid, slot, index)
+                grid.starts[cell], scratch[slots - 1 - k] = index, index
+    ti.loop_config(serialize=not shared, block_dim=ROWS_AT_ONCE)
+    for slot in range(slots):
+        if scratch[slot] >= 0:
+            _put_body(people, grid, slot, scratch[slot])
 
 
 @ti.func

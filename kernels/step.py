@@ -14,7 +14,8 @@ from crowdsim.kernels.steering import next_heading, pace_in_group, pull_of_group
 from crowdsim.kernels.tracked import make_felt
 from crowdsim.kernels.walls import along_wall, sense_walls, slide_along_walls
 
-ONE_THREAD, CPU_THREADS, GPU_THREADS = range(3)
+# With MANY_ROWS, a CPU's threads share the filling of the grid too.
+ONE_THREAD, CPU_THREADS, MANY_ROWS, GPU_THREADS = range(4)
 
 STEPS_BETWEEN_LOOKS = 16  # for the point that one is walking to
 CONTACT_TIME = 0.1  # in which two bodies undo an overlap [s]
@@ -134,11 +135,11 @@ def advance(
     if ti.static(threads == ONE_THREAD):
         if steps > 0:  # loops inside a branch are not run in parallel
             for step in range(first_step, first_step + steps):
-                bin_in_turn(people, grid, scratch, slots, step)
+                bin_in_turn(people, grid, scratch, slots, step, False)
                 _advance_all(people, ground, grid, leavers, weights, step, dt)
                 let_out(people, ground, grid, leavers, step, dt)
-    elif ti.static(threads == CPU_THREADS):
-        bin_in_turn(people, grid, scratch, slots, first_step)
+    elif ti.static(threads != GPU_THREADS):
+        bin_in_turn(people, grid, scratch, slots, first_step, threads == MANY_ROWS)
         _advance_all(people, ground, grid, leavers, weights, first_step, dt)
         if steps > 0:
             let_out(people, ground, grid, leavers, first_step, dt)

@@ -32,7 +32,7 @@ def test_every_way_of_sharing_out_the_work_gives_the_same_step(sketch):
     sketch.room((4, 6))
     crowd = [{"count": 300, "start_in": "west side", "go_to": "east", "group_size": 2}]
     ends = []
-    for threads in (step.ONE_THREAD, step.CPU_THREADS, step.GPU_THREADS):
+    for threads in (step.ONE_THREAD, step.CPU_THREADS, step.MANY_ROWS, step.GPU_THREADS):
         simulation = sketch.simulation(crowd=crowd)
         if simulation.device != "cpu":
             threads = step.GPU_THREADS
@@ -41,8 +41,8 @@ def test_every_way_of_sharing_out_the_work_gives_the_same_step(sketch):
         ends.append(np.column_stack(simulation.people()))
 
     assert 200 < len(ends[0]) < 300
-    np.testing.assert_array_equal(ends[0], ends[1])
-    np.testing.assert_array_equal(ends[0], ends[2])
+    for other in ends[1:]:
+        np.testing.assert_array_equal(ends[0], other)
 
 
 def test_standers_sleep_until_a_walker_squeezes_through(sketch):

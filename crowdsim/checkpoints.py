@@ -25,6 +25,7 @@ class Checkpoint(NamedTuple):
     state: dict[str, NDArray]  # a simulation's snapshot
     rows: dict[str, int]  # how many each table of the recording had
     recipe: str  # the digest of the run's recipe
+    mesh: dict[str, NDArray]  # the state refers to it, and another release may make another
 
 
 def write(path: Path, checkpoint: Checkpoint) -> None:
@@ -32,6 +33,7 @@ def write(path: Path, checkpoint: Checkpoint) -> None:
     arrays = {"format": np.array(FORMAT), "recipe": np.array(checkpoint.recipe)}
     arrays |= {f"rows/{table}": np.array(count) for table, count in checkpoint.rows.items()}
     arrays |= {f"state/{name}": array for name, array in checkpoint.state.items()}
+    arrays |= {f"mesh/{name}": array for name, array in checkpoint.mesh.items()}
     archive, draft = BytesIO(), path.with_name(".draft")
     np.savez(archive, **arrays)  # type: ignore[arg-type]
     try:
@@ -52,7 +54,8 @@ def read(path: Path) -> Checkpoint:
                 f"format {FORMAT}: upgrade crowdsim"
             )
         rows = {table: int(count) for table, count in _under(arrays, "rows/").items()}
-        return Checkpoint(_under(arrays, "state/"), rows, str(arrays["recipe"]))
+        state, mesh = _under(arrays, "state/"), _under(arrays, "mesh/")
+        return Checkpoint(state, rows, str(arrays["recipe"]), mesh)
     except (zstandard.ZstdError, BadZipFile, EOFError, KeyError) as error:
         raise ValueError(f"{path} is damaged") from error
 

@@ -15,6 +15,8 @@ from crowdsim.scene import InputError, Scene
 from crowdsim.scene.errors import located
 from crowdsim.simulation import Simulation, Time
 from crowdsim.take import Kept, Take
+from crowdsim.venue.mesh import Mesh
+from crowdsim.venue.venue import Venue
 
 CENTIMETRE = 0.0051  # the most that recording rounds a position by [m]
 NOT_REPEATED = (
@@ -130,17 +132,21 @@ def _rebuilt(
     inputs = fingerprint(scene, simulation.venue, simulation.roster, simulation.enrolled)
     changed = [part for part, was in recipe.inputs.items() if inputs.get(part, was) != was]
     if changed := [part for part in changed if part not in may_differ]:
-        if changed == ["mesh"]:
+        if changed != ["mesh"]:
+            changed = [part for part in changed if part != "mesh"]
+            hint = "; to change them, use --branch" * set(changed).issubset({"events", "settings"})
             raise InputError(
-                f"{old.path} cannot be taken up: the libraries installed here divide the ground "
-                f"into other triangles. It was made with crowdsim {old.versions['crowdsim']}"
+                f"{scene.path} is not the scene that {old.path} was made from: "
+                f"it differs in its {' and '.join(changed)}{hint}"
             )
-        changed = [part for part in changed if part != "mesh"]
-        hint = "; to change them, use --branch" * set(changed).issubset({"events", "settings"})
-        raise InputError(
-            f"{scene.path} is not the scene that {old.path} was made from: "
-            f"it differs in its {' and '.join(changed)}{hint}"
-        )
+        checkpoint = _latest(old, old.header.last_step)
+        if checkpoint is None or not checkpoint.mesh:
+            raise InputError(
+                f"{old.path} cannot be taken up: this release or its libraries divide the ground "
+                f"into other triangles, and no checkpoint has those of crowdsim "
+                f"{old.versions['crowdsim']}"
+            )
+        simulation = Simulation(first, device=device, venue=Venue(first, Mesh(**checkpoint.mesh)))
     simulation.recipe, simulation.written_as = recipe, scene
     simulation.director.schedule(understood(recipe.events))
     return simulation

@@ -125,7 +125,9 @@ class Take:
     def _checkpoint(self, recorder: Recorder) -> None:
         """Only ever just after a frame, when the journal is empty."""
         simulation, pace, began = self._simulation, self._pace, time.monotonic()
-        checkpoint = Checkpoint(simulation.snapshot(), recorder.rows, digest(self.header.recipe))
+        mesh = {name: getattr(simulation.venue.mesh, name) for name in ("nodes", "triangles")}
+        recipe = digest(self.header.recipe)
+        checkpoint = Checkpoint(simulation.snapshot(), recorder.rows, recipe, mesh)
         self._shelf.put(simulation.step, checkpoint, saved=pace.saving and not pace.quitting)
         pace.saving, now = False, time.monotonic()
         self._due = now + max(self._every or 0, (now - began) / CHECKPOINT_SHARE)

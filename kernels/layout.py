@@ -18,8 +18,8 @@ POINT_X, POINT_Y = 8, 9  # where a WALK ends [m]
 ANCHOR_X, ANCHOR_Y = 10, 11  # where they were at step SINCE [m]
 DENSITY = 12  # just ahead, when last awake [people/m²]
 ROOM = 13  # the ground per head at which they stop walking [m²]
-PUSH = 14  # the share of that, and of the time gap, that they give up when they press fully
-PRESS = 15  # how hard they press toward a bottleneck, from 0 to 1
+PUSH = 14  # how much they hurry and close up when they press fully
+PRESS = 15  # how hard they press toward a bottleneck: 1 is fully, and more is a crush
 MOTION_COLUMNS = 16
 
 # A person's `state` row.

@@ -14,23 +14,26 @@ from crowdsim.kernels.walls import wall_between
 
 VIEW_RADIUS = 1.35  # of the disc in which a walker heeds others [m]
 VIEW_AHEAD = 0.65  # how far ahead its centre lies [m]
-SQUEEZE_SPEED = 0.45  # past someone who stands or comes the other way [m/s]
-PASSING_ROOM = 0.25  # wished between two bodies as they pass [m]
-PERSONAL_SPACE = 0.3  # [m]
-FORESIGHT = 1.4  # [s]
-EAGERNESS = 0.45  # how much faster than now one hopes to go, when looking for a way past [m/s]
-LANE = 0.93  # of two bodies' width, within which one is in the other's way
-GAP_PUSH = 0.5  # those who press give up their time gap less readily than their room
-HEMMED_IN = 0.32  # from a wall; fully so from 0.1 m nearer [m]
+SQUEEZE_SPEED = 0.49  # past someone who stands or comes the other way [m/s]
+PASSING_ROOM = 0.39  # wished between two bodies as they pass [m]
+PERSONAL_SPACE = 0.45  # [m]
+FORESIGHT = 0.93  # [s]
+EAGERNESS = 0.2  # how much faster than now one hopes to go, when looking for a way past [m/s]
+LANE = 0.59  # of two bodies' width, within which one is fully in the other's way
+SLIP = 13.0  # the speed that is gained per metre beyond that [1/s]
+PATIENCE = 0.61  # the share of a dodge that is spared someone who goes the same way
+GAP_PUSH = 0.56  # the share of the time gap that is given up, per unit of pushing
+HEMMED_IN = 0.44  # from a wall; fully so from 0.1 m nearer [m]
+LAG = 1.25  # from seeing others until the middle of the move that follows [steps]
 KEEP_RIGHT = 0.03  # settles which way two people who meet head-on step aside [m]
 TOUCH = 0.02  # the overlap that wakes a sleeper [m]
 
 # The parts of separation: away from those close by, from those whom one would meet, from the
 # fuller side [1/m] and from the side with more oncomers [1/m].
-ELBOW = 0.58
-DODGE = 0.95
-SPREAD = 0.35
-LANE_KEEPING = 0.16
+ELBOW = 4.5
+DODGE = 2.5
+SPREAD = 0.17
+LANE_KEEPING = 0.37
 
 BATCH = 48  # neighbours listed at a time; any number are heeded
 LANES = 8  # neighbours that a CPU takes at once
@@ -48,9 +51,9 @@ Surroundings = ti.types.struct(
 
 
 @ti.func
-def share_given_up(people: Ref, slot: int):
-    """Of their usual room, by those who press toward a bottleneck."""
-    return people.motion[slot][at.PUSH] * people.motion[slot][at.PRESS]
+def pushing(people: Ref, slot: int):
+    """How much someone now competes for a bottleneck, from 0 to their `PUSH`."""
+    return people.motion[slot][at.PUSH] * at_most(people.motion[slot][at.PRESS], 1.0)
 
 
 @ti.func
@@ -72,17 +75,14 @@ def _speed_behind(me: Ref, other: Ref, offset: Vec2, gap: float, time_gap: float
 
 
 @ti.func
-def _sidestep(other: Ref, offset: Vec2, gap: float, bodies: float, way: Vec2, speed: float):
-    """The urge to step left, away from where the other is and from where they will be."""
-    left = left_of(way)
-    crowding = at_least(1 - gap / PERSONAL_SPACE, 0.0) ** 2
-    now = ELBOW * crowding * offset.dot(left) * (1 / (gap + bodies))
+def _sidestep(other: Ref, offset: Vec2, bodies: float, way: Vec2, speed: float):
+    """The urge to step left, away from where the other will be as the two pass."""
     closing = speed * way - other[at.SPEED] * pair(other, at.HEADING_X)
     time = offset.dot(closing) / (closing.norm_sqr() + 1e-4)
     miss = offset - time * closing
     threat = at_least(1 - miss.norm() / (bodies + PASSING_ROOM), 0.0)
-    side = at_most(at_least(1 + miss.dot(left) / KEEP_RIGHT, -1.0), 1.0)
-    return -now - ti.select(time > 0, DODGE * side * threat / (1 + (time / FORESIGHT) ** 2), 0.0)
+    side = at_most(at_least(1 + miss.dot(left_of(way)) / KEEP_RIGHT, -1.0), 1.0)
+    return ti.select(time > 0, -side * threat / (1 + (time / FORESIGHT) ** 2), 0.0)
 
 
 @ti.func
@@ -98,31 +98,32 @@ def _heed(
     offset = _offset(me, other)
     distance = offset.norm()
     bodies = me[at.RADIUS] + other[at.RADIUS]
-    gap = distance - bodies
-    nearness = ti.select(real, 1 - (pair(other, at.X) - centre).norm_sqr() / VIEW_RADIUS**2, 0.0)
-    seen.density += nearness
-
-    overlap = ti.select(real, at_least(-gap, 0.0), 0.0)
+    overlap = ti.select(real, at_least(bodies - distance, 0.0), 0.0)
     seen.push -= _share_of_overlap(me, other) * overlap * (1 / distance) * offset
 
+    # All else is judged as it will be when one acts, or flows would depend on the step.
     theirs = pair(other, at.HEADING_X)
-    # The lane is judged at the step's end, or a longer step would lose time at every turn taken.
-    drift = dt * (other[at.SPEED] * theirs - me[at.SPEED] * pair(me, at.HEADING_X))
-    soon = offset + drift
-    in_the_way = real & (soon.dot(lane) > 0) & (ti.abs(lane.cross(soon)) < LANE * bodies)
-    speed = _speed_behind(me, other, offset, gap + drift.dot(offset) * (1 / distance), time_gap)
+    drift = LAG * dt * (other[at.SPEED] * theirs - me[at.SPEED] * pair(me, at.HEADING_X))
+    soon, gap = offset + drift, distance - bodies + drift.dot(offset) * (1 / distance)
+    off_centre = (pair(other, at.X) + drift - centre).norm_sqr() * (1 / VIEW_RADIUS**2)
+    nearness = ti.select(real, at_least(1 - off_centre, 0.0), 0.0)
+    seen.density += nearness
+    speed = _speed_behind(me, other, offset, gap, time_gap)
+    speed += SLIP * at_least(ti.abs(lane.cross(soon)) - LANE * bodies, 0.0)
 
-    hoped_for = at_most(me[at.SPEED] + EAGERNESS, free_speed)
-    seen.separation += ti.select(real, _sidestep(other, offset, gap, bodies, way, hoped_for), 0.0)
     walks = (other[at.BODY_STATUS] == at.WALKING) | (other[at.BODY_STATUS] == at.TRACKED)
-    oncoming = ti.select(walks, at_least(-theirs.dot(way), 0.0), 0.0)
-    seen.separation -= nearness * (SPREAD + LANE_KEEPING * oncoming) * offset.dot(left_of(way))
-    seen.oncomers += nearness * oncoming
-    queues = (walks & (theirs.dot(way) > 0)) | (other[at.BODY_STATUS] == at.AT_EXIT)
-    seen.strangers += ti.select(queues, 0.0, nearness)
     kinship = ti.select(walks, at_least(theirs.dot(way), 0.0), 0.0)
+    oncoming = ti.select(walks, at_least(-theirs.dot(way), 0.0), 0.0)
+    hoped_for = at_most(me[at.SPEED] + EAGERNESS, free_speed)
+    dodge = DODGE * (1 - PATIENCE * kinship) * _sidestep(other, soon, bodies, way, hoped_for)
+    elbow = ELBOW * at_least(1 - gap / PERSONAL_SPACE, 0.0) ** 2 * (1 / distance)
+    shun = nearness * (SPREAD + LANE_KEEPING * oncoming)
+    seen.separation += ti.select(real, dodge - (elbow + shun) * way.cross(soon), 0.0)
+    seen.oncomers += nearness * oncoming
+    queues = (kinship > 0) | (other[at.BODY_STATUS] == at.AT_EXIT)
+    seen.strangers += ti.select(queues, 0.0, nearness)
     seen.alignment += nearness * kinship * theirs
-    return ti.select(in_the_way, speed, free_speed), overlap
+    return ti.select(real & (soon.dot(lane) > 0), speed, free_speed), overlap
 
 
 @ti.func
@@ -156,11 +157,12 @@ def look_around(
     me = grid.bodies[index]
     slot, position = int(me[at.BODY_SLOT]), pair(me, at.X)
     free_speed = people.motion[slot][at.FREE_SPEED]
-    time_gap = people.motion[slot][at.TIME_GAP] * (1 - GAP_PUSH * share_given_up(people, slot))
     ahead = ti.select(me[at.BODY_STATUS] == at.WALKING, VIEW_AHEAD, 0.0)
     centre = position + ahead * pair(me, at.HEADING_X)
-    # Hard by a wall, a step aside may lead nowhere, so what counts is who is ahead on the route.
+    # Hard by a wall, a step aside may lead nowhere, so one keeps behind those ahead on the route.
     hemmed_in = ti.math.clamp((HEMMED_IN - nearest_wall) * 10, 0.0, 1.0)
+    time_gap = people.motion[slot][at.TIME_GAP]
+    time_gap *= 1 - GAP_PUSH * pushing(people, slot) * (1 - hemmed_in)
     lane = unit(ti.math.mix(pair(me, at.HEADING_X), way, hemmed_in))
     low, high = ti.floor(centre - VIEW_RADIUS, int), ti.floor(centre + VIEW_RADIUS, int)
     count = grid.counters[at.BODIES]

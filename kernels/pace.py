@@ -4,35 +4,46 @@ from crowdsim.kernels import layout as at
 from crowdsim.kernels.device import ti
 from crowdsim.kernels.layout import Ref, Vec2
 from crowdsim.kernels.navigation import downhill, times_at_corners, trace
-from crowdsim.kernels.neighbours import SQUEEZE_SPEED, VIEW_RADIUS, share_given_up
-from crowdsim.kernels.plane import left_of, pair
+from crowdsim.kernels.neighbours import SQUEEZE_SPEED, VIEW_RADIUS, pushing
+from crowdsim.kernels.plane import at_least, at_most, left_of, pair
 
-PACE = 0.46  # in a crowd that leaves twice the room in which one stops [m/s]
-SHUFFLE = 0.15  # rounds off the standstill, so that a denser crowd still creeps
-WARINESS = 0.38  # how much more than others someone counts who comes head-on
-HIDDEN = 0.56  # the share of the view that a wall at one's centre would take
+PACE = 0.41  # the way covered per time gap, in twice the room in which one stops [m]
+SHUFFLE = 0.17  # rounds off the standstill, so that a denser crowd still creeps
+WARINESS = 0.57  # how much those who come head-on lower one's top speed [m²]
+MAKING_WAY = 0.22  # the share of their ground that one counts on their leaving free
+HIDDEN = 0.6  # the share of the view that a wall at one's centre would take
+PACKED = 3.5  # the density from which squeezing past gets slower [people/m²]
+HURRY = 2.1  # how much faster one goes in a crowd, per unit of pushing
+ROOM_PUSH = 0.37  # the share of one's room that is given up, likewise
 
 PRESS_EVERY = 0.8  # [s]
 CROWDED = 1.0  # the density at which people begin to press; fully at twice that [people/m²]
-GLANCE = 1.3  # to either side, where no wall is nearer [m]
-SLIGHT_FUNNEL = 0.075  # the lean at which people begin to press
+GLANCE = 1.9  # to either side, where no wall is nearer [m]
+SLIGHT_FUNNEL = 0.21  # the lean at which people begin to press
 FUNNEL = 0.18  # the further lean at which they do so fully
-PRESS_RISE = 1.1  # [s]
-PRESS_FADE = 5.0  # [s]
+TIGHT_FUNNEL = 0.21  # the lean per metre from which they press beyond 1, and close up [1/m]
+CRUSH = 2.7  # the press per further lean [m]
+MOST_CRUSH = 0.44
+PRESS_RISE = 1.7  # [s]
+PRESS_FADE = 1.7  # [s]
 
 
 @ti.func
 def speed_in_crowd(people: Ref, slot: int, seen: Ref, nearest_wall: float):
     """It falls from the free speed to a shuffle as the ground per head shrinks to one's `ROOM`."""
-    room = people.motion[slot][at.ROOM] * (1 - share_given_up(people, slot))
-    ground = 1 - HIDDEN * ti.max(1 - nearest_wall / VIEW_RADIUS, 0.0) ** 2
-    density = ti.max(seen.density, 1e-2)
-    spare = ground / (room * (density + WARINESS * seen.oncomers)) - 1
-    allowed = 0.5 * PACE * (spare + ti.sqrt(spare**2 + SHUFFLE**2))
-    ratio = people.motion[slot][at.FREE_SPEED] / allowed
-    speed = people.motion[slot][at.FREE_SPEED] / ti.sqrt(ti.sqrt(1 + ratio**4))
+    motion, push = people.motion[slot], pushing(people, slot)
+    crush = motion[at.PUSH] * motion[at.PRESS] - push
+    room = motion[at.ROOM] * (1 - ROOM_PUSH * push - crush)
+    ground = 1 - HIDDEN * at_least(1 - nearest_wall / VIEW_RADIUS, 0.0) ** 2
+    density = at_least(seen.density, 1e-2)
+    spare = ground / (room * (density - MAKING_WAY * seen.oncomers)) - 1
+    pace = PACE / motion[at.TIME_GAP] * (1 + HURRY * push)
+    allowed = 0.5 * pace * (spare + ti.sqrt(spare**2 + SHUFFLE**2))
+    top = motion[at.FREE_SPEED] / (1 + WARINESS * seen.oncomers)
+    speed = top / ti.sqrt(ti.sqrt(1 + (top / allowed) ** 4))
     # Waiting does not help among people who stand or come the other way.
-    return ti.max(speed, SQUEEZE_SPEED * ti.math.clamp(2 * seen.strangers / density - 0.5, 0, 1))
+    squeeze = SQUEEZE_SPEED * at_most(PACKED / density, 1.0)
+    return at_least(speed, squeeze * ti.math.clamp(2 * seen.strangers / density - 0.5, 0, 1))
 
 
 @ti.func
@@ -62,8 +73,10 @@ def update_press(
         on_route = state[at.ROUTE] >= 0 and not (state[at.STANCE] == at.WALK and state[at.IN_SIGHT])
         urge = 0.0
         if crowding > 0 and on_route:
-            lean = _lean(people, ground, slot, way, ti.min(nearest_wall - 0.1, GLANCE))
-            urge = crowding * ti.math.clamp((lean - SLIGHT_FUNNEL) / FUNNEL, 0.0, 1.0)
+            reach = ti.math.clamp(nearest_wall - 0.1, 0.05, GLANCE)
+            lean = _lean(people, ground, slot, way, reach)
+            crush = ti.math.clamp(CRUSH * (lean / reach - TIGHT_FUNNEL), 0.0, MOST_CRUSH)
+            urge = crowding * (ti.math.clamp((lean - SLIGHT_FUNNEL) / FUNNEL, 0.0, 1.0) + crush)
         lag = ti.select(urge > motion[at.PRESS], PRESS_RISE, PRESS_FADE)
         press = ti.math.mix(motion[at.PRESS], urge, PRESS_EVERY / (lag + PRESS_EVERY))
         people.motion[slot][at.PRESS] = ti.select(press > 1e-3, press, 0.0)  # denormals are slow

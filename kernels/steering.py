@@ -9,7 +9,8 @@ LARGEST_GROUP = 8
 GROUP_RANGE = 15.0  # beyond which a friend is out of mind [m]
 GROUP_SLACK = 0.5  # how far from the others' middle one may be without a pull [m]
 SLOWEST_WAIT = 0.4  # the share of their speed at which those ahead wait for the rest
-WIDEST_SIDESTEP = 1.8  # against 1 for the target, so that everyone makes headway
+OFF_WALLS = 0.68  # the sidestep from a wall; a stronger one turns people away from a narrow gate
+WIDEST_SIDESTEP = 3.1  # against the target and alignment, so that everyone makes headway
 
 
 @ti.func
@@ -46,19 +47,19 @@ def pace_in_group(weights: Ref, way: Vec2, cohesion: Vec2):
 
 @ti.func
 def next_heading(
-    weights: Ref, heading: Vec2, way: Vec2, seen: Ref, cohesion: Vec2, off_walls: Vec2
+    weights: Ref, heading: Vec2, way: Vec2, seen: Ref, cohesion: Vec2, walls: Ref
 ):  # fmt: skip
     """Blend the rules. All but the target steer sideways only, so none can turn a walker back."""
     left = left_of(way)
-    sideways = (
-        weights.separation * seen.separation
-        + weights.cohesion * cohesion.dot(left)
-        + off_walls.dot(left)
-    )
+    sideways = weights.separation * seen.separation + weights.cohesion * cohesion.dot(left)
+    sideways = ti.math.clamp(sideways, -WIDEST_SIDESTEP, WIDEST_SIDESTEP)
+    # Two who elbow each other into the posts of a gate would wedge there.
+    sideways *= 1 - ti.select(sideways > 0, walls.left, walls.right)
+    sideways += OFF_WALLS * (walls.right - walls.left)
     wish = (
         weights.target * way
         + weights.alignment * seen.alignment / ti.max(seen.alignment.norm(), 1.0)
-        + ti.math.clamp(sideways, -WIDEST_SIDESTEP, WIDEST_SIDESTEP) * left
+        + sideways * left
     )
     if heading.dot(wish) < 0:  # a blend of opposites would never turn
         heading = left_of(heading) * ti.select(heading.cross(wish) < 0, -1.0, 1.0)

@@ -21,6 +21,7 @@ STEPS_BETWEEN_LOOKS = 16  # for the point that one is walking to
 CONTACT_TIME = 0.1  # in which two bodies undo an overlap [s]
 LONGEST_PUSH = 0.1  # in that time [m]
 DEADLOCK, UNCROWDED = 10.0, 2.0  # held up for this long [s], although below this density
+BY_A_WALL = 0.5  # [m]
 AT_REST = 0.003  # a push that is too small to keep a stander awake [m]
 
 
@@ -57,28 +58,32 @@ def _advance(
             set_status(people, slot, status, step)
 
     triangle = people.state[slot][at.TRIANGLE]
-    nearest_wall, off_walls = sense_walls(ground, triangle, pair(me, at.X), me[at.RADIUS])
+    walls = sense_walls(ground, triangle, pair(me, at.X), me[at.RADIUS], way)
     held_up = (step - people.state[slot][at.SINCE]) * dt
-    if held_up > DEADLOCK and people.motion[slot][at.DENSITY] < UNCROWDED:
-        way = along_wall(way, off_walls)
-    seen = look_around(people, ground, grid, index, way, nearest_wall, dt)
+    if (
+        held_up > DEADLOCK
+        and walls.nearest < BY_A_WALL
+        and people.motion[slot][at.DENSITY] < UNCROWDED
+    ):
+        way = along_wall(way, heading, walls.away)
+    seen = look_around(people, ground, grid, index, way, walls.nearest, dt)
     people.motion[slot][at.DENSITY] = seen.density
 
     speed = 0.0
     if status == at.WALKING and way.any():
-        update_press(people, ground, slot, way, nearest_wall, step, dt)
+        update_press(people, ground, slot, way, walls.nearest, step, dt)
         cohesion = pull_of_group(people, grid, slot)
         pace = people.motion[slot][at.FREE_SPEED] * pace_in_group(weights, way, cohesion)
         # The gap was measured along the old heading, so the turn shows in the next step.
         if heading.dot(way) > 0:
-            speed = ti.min(seen.speed, pace, speed_in_crowd(people, slot, seen, nearest_wall))
-        turned = next_heading(weights, heading, way, seen, cohesion, off_walls)
+            speed = ti.min(seen.speed, pace, speed_in_crowd(people, slot, seen, walls.nearest))
+        turned = next_heading(weights, heading, way, seen, cohesion, walls)
         people.motion[slot][at.HEADING_X] = turned.x
         people.motion[slot][at.HEADING_Y] = turned.y
 
     push = seen.push * ti.min(1.0, LONGEST_PUSH / ti.max(seen.push.norm(), 1e-9))
     push *= dt / CONTACT_TIME
-    covered = _move(people, ground, slot, speed * dt * heading + push, nearest_wall)
+    covered = _move(people, ground, slot, speed * dt * heading + push, walls.nearest)
     people.motion[slot][at.SPEED] = ti.select(status == at.WALKING, speed, covered / dt)
     if me[at.BODY_STATUS] == at.STANDING and covered < AT_REST:
         people.state[slot][at.STATUS] = at.ASLEEP

@@ -7,7 +7,15 @@ from crowdsim.kernels.navigation import is_closed
 from crowdsim.kernels.plane import nearest_on_segment, pair, segments_cross, unit
 
 SIDEWAYS_RADIUS = 0.17  # people turn their shoulders to pass a wall [m]
-SHY_DISTANCE = 0.3  # from the body, within which a wall steers [m]
+SHY_DISTANCE = 0.89  # from the body, within which a wall steers [m]
+HEAD_ON = 0.9  # the cosine from which a way points straight at a wall
+
+Walls = ti.types.struct(
+    nearest=ti.f32,  # the distance to it [m]
+    away=Vec2,  # from the nearest [m]
+    left=ti.f32,  # how close a wall is on that side, from 0 to 1
+    right=ti.f32,
+)
 
 
 @ti.func
@@ -23,30 +31,36 @@ def _away_from(ground: Ref, wall: int, position: Vec2):
 
 
 @ti.func
-def sense_walls(ground: Ref, triangle: int, position: Vec2, radius: float):
-    """The distance to the nearest wall, and the urge to keep off those close by."""
-    nearest, urge = at.FAR, Vec2(0.0)
+def sense_walls(ground: Ref, triangle: int, position: Vec2, radius: float, way: Vec2):
+    """The walls round someone who wants to go along the unit vector `way`."""
+    walls = Walls(nearest=at.FAR)
     for wall in range(
         ground.links[triangle][at.WALLS_FROM], ground.links[triangle][at.WALLS_UNTIL]
     ):
         if _stands(ground, wall):
             away = _away_from(ground, wall, position)
             distance = away.norm()
-            # The nearest alone counts, so that a wall drawn in many pieces is no stronger.
-            if distance < nearest:
-                nearest = distance
-                urge = unit(away) * ti.math.clamp(1 - (distance - radius) / SHY_DISTANCE, 0, 1) ** 2
-    return nearest, urge
+            if distance < walls.nearest:
+                walls.nearest, walls.away = distance, away
+            if distance < radius + SHY_DISTANCE:
+                closeness = ti.min(1 - (distance - radius) / SHY_DISTANCE, 1.0) ** 2
+                to_left = closeness * way.cross(unit(away))
+                # The most, so that a wall drawn in many pieces is no stronger.
+                walls.right, walls.left = ti.max(walls.right, to_left), ti.max(walls.left, -to_left)
+    return walls
 
 
 @ti.func
-def along_wall(way: Vec2, off_walls: Vec2):
+def along_wall(way: Vec2, heading: Vec2, away: Vec2):
     """A way that leans into a wall, turned along it.
 
-    Two who meet head-on there would otherwise both dodge to the wall's side, for good.
+    Two who meet head-on there would otherwise both dodge to the wall's side, for good. Where it
+    points straight at the wall, as behind a tree, either side will do: one keeps to the side that
+    one faces.
     """
-    normal = unit(off_walls)
-    return unit(way - 0.99 * ti.min(way.dot(normal), 0.0) * normal)
+    normal = unit(away)
+    onward = ti.select(way.dot(normal) < -HEAD_ON, unit(heading + 0.1 * way), way)
+    return unit(onward - 0.99 * ti.min(onward.dot(normal), 0.0) * normal)
 
 
 @ti.func

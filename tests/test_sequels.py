@@ -116,9 +116,9 @@ def test_a_run_killed_before_its_first_frame_begins_where_it_did(day, tmp_path):
 
 def test_an_array_that_an_older_checkpoint_lacks_gets_its_default(day, stopped, tmp_path):
     path, files = copy(stopped, tmp_path)
-    state, rows, recipe = checkpoints.read(files[-1])
+    state, rows, recipe, mesh = checkpoints.read(files[-1])
     del state["minds/threat"]
-    checkpoints.write(files[-1], checkpoints.Checkpoint(state, rows, recipe))
+    checkpoints.write(files[-1], checkpoints.Checkpoint(state, rows, recipe, mesh))
     simulation = resumed(day[1], path)
     assert simulation.time == 104
     np.testing.assert_array_equal(simulation.minds.threat, np.zeros((len(simulation.roster), 2)))
@@ -209,7 +209,7 @@ def test_after_a_jump_back_the_recording_is_one_history(day, tmp_path, save_at):
 def test_checkpoints_are_thinned_evenly_and_saved_ones_stay(tmp_path):
     shelf, checkpoint = (
         Shelf(tmp_path / "run.h5"),
-        checkpoints.Checkpoint({"a": np.ones(3)}, {}, "r"),
+        checkpoints.Checkpoint({"a": np.ones(3)}, {}, "r", {}),
     )
     for step in range(500):
         shelf.put(step, checkpoint, saved=step == 7)
@@ -221,9 +221,22 @@ def test_checkpoints_are_thinned_evenly_and_saved_ones_stay(tmp_path):
 def test_a_newer_format_is_refused(tmp_path, monkeypatch):
     with monkeypatch.context() as later:
         later.setattr(checkpoints, "FORMAT", 2)
-        Shelf(tmp_path / "run.h5").put(1, checkpoints.Checkpoint({}, {}, "r"))
+        Shelf(tmp_path / "run.h5").put(1, checkpoints.Checkpoint({}, {}, "r", {}))
     with pytest.raises(InputError, match="upgrade crowdsim"):
         next(Shelf(tmp_path / "run.h5").back_from(1, "r"))
+
+
+def test_a_run_goes_on_with_its_own_mesh_where_another_would_be_made(tmp_path, monkeypatch):
+    stored_checkpoint.make(folder := tmp_path / "day")
+    shutil.copytree(folder, twin := tmp_path / "twin")
+    resumed(load_scene(twin), twin / "run.h5").run(twin / "run.h5", until=40)
+
+    monkeypatch.setattr("crowdsim.venue.meshing.GROWTH", 0.2)
+    simulation = resumed(load_scene(folder), folder / "run.h5")
+    simulation.run(folder / "run.h5", until=40)
+
+    assert len(Simulation(load_scene(folder)).venue.mesh.nodes) > len(simulation.venue.mesh.nodes)
+    assert differences(folder / "run.h5", twin / "run.h5") == []
 
 
 @pytest.mark.parametrize(

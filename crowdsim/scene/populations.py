@@ -23,9 +23,9 @@ class Population(Table):
     speed: Annotated[float, Field(ge=0.3, le=3)] = 1.25  # the mean free speed [m/s]
     speed_sd: Annotated[float, Field(ge=0, le=1)] = 0.2
     radius: Annotated[float, Field(ge=0.12, le=0.25)] = 0.18  # [m]
-    time_gap: Annotated[float, Field(ge=0.2, le=3)] = 1.25  # kept to the person ahead [s]
-    room: Annotated[float, Field(ge=0.1, le=0.4)] = 0.24  # in which one stops walking [m²]
-    push: Annotated[float, Field(ge=0, le=0.7)] = 0.0  # the share of both given up at a bottleneck
+    time_gap: Annotated[float, Field(ge=0.2, le=3)] = 1.2  # kept to the person ahead [s]
+    room: Annotated[float, Field(ge=0.1, le=0.4)] = 0.22  # in which one stops walking [m²]
+    push: Annotated[float, Field(ge=0, le=0.7)] = 0.0  # how much one competes at a bottleneck
     exit_flow: Annotated[float, Field(ge=0.2, le=5)] = 1.3  # by an exit on the edge [1/(m s)]
     slow_walkers: Share = 0.0
     wheelchair_users: Share = 0.0
@@ -46,12 +46,12 @@ BUILT_IN = {
     "festival": Population(),
     "laboratory": Population(
         like="laboratory",
-        speed=1.551,
-        speed_sd=0.12,
-        radius=0.148,
-        time_gap=0.8,
-        room=0.203,
-        push=0.448,
+        speed=1.418,
+        speed_sd=0.128,
+        radius=0.154,
+        time_gap=0.829,
+        room=0.195,
+        push=0.494,
         exit_flow=2.4,
     ),
 }

@@ -14,7 +14,7 @@ class Movement(Table):
 
     step: Annotated[float, Field(ge=0.01, le=0.1)] = 0.1  # [s]; a second is whole steps
     separation: Weight = 1.0
-    alignment: Weight = 0.3
+    alignment: Weight = 0.6
     cohesion: Weight = 0.4
     target: Positive = 1.0
     old_heading: Weight = 0.6

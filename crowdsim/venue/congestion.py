@@ -6,10 +6,9 @@ from scipy.sparse import csr_array, diags_array
 
 from crowdsim.venue.mesh import Mesh
 
-SMOOTHING_PASSES = 3  # a small triangle holds one person or none
-FINE_PASSES = 12  # further ones, or a crowd in a corridor would swing from wall to wall
-FINE_AREA = 0.12  # of a triangle that takes full part in those [m²]
-SLOWING = 0.47  # at 1 person/m² above that; it grows with the square
+SMOOTHING_PASSES = 14  # or a crowd in a corridor would swing from wall to wall
+FINE_AREA = 0.15  # of a triangle that takes full part in them; a large one is smooth enough [m²]
+SLOWING = 0.6  # at 1 person/m² above that; it grows with the square
 MEMORY = 0.6  # the old density's share, which keeps a crowd from swinging between two ways
 FREE_FLOW = 0.2  # the density below which nobody is slowed [people/m²]
 
@@ -25,19 +24,16 @@ class Congestion:
         to_nodes = diags_array(1 / node_areas) @ mean.T
         self._to_triangles = mean.astype(np.float32)
         self._to_nodes = to_nodes.tocsr().astype(np.float32)
-        self._smooth = (to_nodes @ diags_array(mesh.areas) @ mean).tocsr().astype(np.float32)
         fine = to_nodes @ diags_array(np.minimum(mesh.areas, FINE_AREA)) @ mean
-        self._smooth_fine = (fine + diags_array(1 - fine.sum(axis=1))).tocsr().astype(np.float32)
+        self._smooth = (fine + diags_array(1 - fine.sum(axis=1))).tocsr().astype(np.float32)
         self.density = np.zeros(count, np.float32)
 
     def slowdown(self, triangles: NDArray) -> NDArray[np.float32]:
         """Take in everyone's triangle, and give free speed over speed, near Weidmann's curve."""
         people = np.bincount(triangles, minlength=len(self.density)).astype(np.float32)
         at_nodes = self._to_nodes @ people
-        for _ in range(SMOOTHING_PASSES - 1):
+        for _ in range(SMOOTHING_PASSES):
             at_nodes = self._smooth @ at_nodes
-        for _ in range(FINE_PASSES):
-            at_nodes = self._smooth_fine @ at_nodes
         self.density = MEMORY * self.density + (1 - MEMORY) * (self._to_triangles @ at_nodes)
         self.density[self.density < 1e-6] = 0  # or it decays to denormals, which are slow
         return 1 + SLOWING * np.clip(self.density - FREE_FLOW, 0, 5) ** 2

@@ -10,12 +10,13 @@ from scipy.spatial import KDTree
 from crowdsim.arrays import distinct
 from crowdsim.kernels.terrain import WALL_RANGE, Terrain
 from crowdsim.venue.congestion import Congestion
+from crowdsim.venue.easing import Easing
 from crowdsim.venue.shapes import lines_of, segments_of
 from crowdsim.venue.venue import Venue
 
 PATH_COST = 0.9  # of a metre on a path, against 1 on other ground
-CORNER_COST = 2.8  # added at a corner, so that routes keep a body's width from it
-CORNER_RANGE = 0.47  # [m]
+CORNER_COST = 1.2  # added at a corner, so that routes keep a body's width from it
+CORNER_RANGE = 0.35  # [m]
 TIGHT_COST = 5000.0  # of a metre in a gap that is too narrow, for a wheelchair
 ON_WHEELS = -1  # among a route's ends, marks it as one for wheelchairs
 HELD_UP_DENSITY = 1.0  # [people/m²]
@@ -33,7 +34,7 @@ class Routes:
         self._venue = venue
         self.terrain = _terrain(venue, exit_flow)
         self.closed = venue.closed_at_start.copy()
-        self.terrain.set_closed(self.closed)
+        self._close()
         self._cost = _cost_per_metre(venue)
         self._congestion = Congestion(venue.mesh)
         self._corners = tuple(venue.mesh.triangles.T.copy())
@@ -100,7 +101,7 @@ class Routes:
         if self.closed[opening] == closed:
             return
         self.closed[opening] = closed
-        self.terrain.set_closed(self.closed)
+        self._close()
         blocks_ground = (self._venue.leaf == opening).any()  # one on the plan's edge does not
         self._solve([r for r, ends in enumerate(self._ends) if blocks_ground or place in ends])
 
@@ -114,7 +115,7 @@ class Routes:
         held_up = np.bincount(held_up_routes, minlength=len(self._ends))
         for route in [route for route in self._weighted if held_up[route] == 0]:
             del self._weighted[route], self._slowdown[route]
-            self.terrain.set_route(route, self._distance[route])
+            self._follow(route, self._distance[route])
         wanted = held_up >= HEAVY_USE
         if not (wanted.any() or self._weighted):
             self._congestion.forget()
@@ -133,7 +134,7 @@ class Routes:
         fields = self.terrain.travel_times(sources, self._cost * slowdown)
         for route, field in zip(chosen, fields, strict=True):
             self._weighted[route], self._slowdown[route], self._age[route] = field, slowdown, 0
-            self.terrain.set_route(route, field)
+            self._follow(route, field)
 
     def snapshot(self) -> dict[str, NDArray]:
         pairs = [(route, place) for route, ends in enumerate(self._ends) for place in ends]
@@ -150,7 +151,7 @@ class Routes:
 
     def restore(self, saved: dict[str, NDArray]) -> None:
         self.closed[:] = saved["closed"]
-        self.terrain.set_closed(self.closed)
+        self._close()
         self._ends, self._route_to, self._to_place[:] = [], {}, -1
         self._spots = dict(saved["spots"].tolist())
         route, place = saved["ends"].T
@@ -158,9 +159,16 @@ class Routes:
         self._weighted = dict(zip(saved["weighted"].tolist(), saved["fields"], strict=True))
         self._slowdown = dict(zip(self._weighted, saved["slowdown"], strict=True))
         for number, field in self._weighted.items():
-            self.terrain.set_route(number, field)
+            self._follow(number, field)
         self._age = saved["age"].copy()
         self._congestion.density = saved["density"].copy()
+
+    def _close(self) -> None:
+        self.terrain.set_closed(self.closed)
+        self._easing = Easing(self._venue.mesh, ~np.append(self.closed, False)[self._venue.leaf])
+
+    def _follow(self, route: int, times: NDArray[np.float32]) -> None:
+        self.terrain.set_route(route, self._easing.of(times))
 
     def _add(self, all_ends: list[tuple[int, ...]]) -> None:
         routes = range(len(self._ends), len(self._ends) + len(all_ends))
@@ -192,7 +200,7 @@ class Routes:
             self._weighted.pop(route, None)
             self._slowdown.pop(route, None)
             self._distance[route] = field
-            self.terrain.set_route(route, field)
+            self._follow(route, field)
 
     def _sources(self, route: int) -> NDArray:
         shut = {self._venue.openings[opening].place for opening in np.flatnonzero(self.closed)}

@@ -30,7 +30,8 @@ WIDEST_PINCH = 6.0  # a wider gap needs no finer mesh [m]
 class Venue:
     """A place is known by its index among the scene's features."""
 
-    def __init__(self, scene: Scene) -> None:
+    def __init__(self, scene: Scene, mesh: Mesh | None = None) -> None:
+        """`mesh` is one that was made earlier for the same plan."""
         self.scene = scene
         self.ground = lay_ground(scene)
         self.openings = self.ground.openings
@@ -51,7 +52,7 @@ class Venue:
             for opening in self.openings
         ]
         self.corners = _jutting_corners(self._domain)
-        self.mesh = self._build_mesh()
+        self.mesh = mesh or self._build_mesh()
         self._places: dict[int, Place] = {}
         self._just_inside: dict[int, NDArray] = {}
 
@@ -223,10 +224,11 @@ class Venue:
     def _build_mesh(self) -> Mesh:
         coarsest = max(0.5, np.sqrt(self._domain.area) / 60)
         gaps = find_gaps(self.ground.walls, self._domain, WIDEST_PINCH)
+        across_gaps = gaps[:, 0], gaps.mean(axis=1), gaps[:, 1]
         doorways = [o for o in self.openings if o.width]
         counters = [f.geometry.centroid for f in self.scene.of_kind(*SHOWS, *STALLS)]
         spots = [
-            (gaps.mean(axis=1), np.maximum(lengths_of(gaps) / 3, 0.3)),
+            *((xy, np.maximum(lengths_of(gaps) / 6, 0.3)) for xy in across_gaps),
             (self.corners, np.clip(coarsest / 4, 0.4, 2.5)),
             (shapely.get_coordinates(counters), 2.0),
             *(

@@ -134,9 +134,10 @@ Mean absolute errors of `laboratory`, each case averaged over {len(job.seeds)} s
 are 10% on flow, 15% on density and on speed, and 25% on the worst flow. JuPedSim's errors are in
 brackets, and leave out the cases in which it jammed.
 
-The held-out cases were set aside before any fitting. They were looked at for two earlier versions
-of the model, which gave 4.9%, 14.6% and 16.0%, and then 5.9%, 15.7% and 17.7%. Every change since
-was chosen on the fitted cases, but with those errors known, so the figures are not wholly blind.
+The held-out cases were set aside before any fitting, and no value was fitted to them. They are not
+blind, however. Four earlier forms of the model were run on them (14.6 to 19.2% on density), and two
+faults that showed there were then mended on other cases: routes that narrowed at a corridor's end,
+and a collapse of dense counterflow.
 
 {table(["Cases", "Number", "Flow", "Density", "Speed", "Worst flow", "Met"], summary)}
 Of {len(outcomes) * len(job.seeds)} runs, {jams} jammed.

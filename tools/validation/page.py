@@ -26,6 +26,8 @@ CLOSING = """\
   has grass, mud, slopes, darkness, alcohol, luggage, or more than 480 people.
 - **Crushes.** There are no forces, falls or injuries. Densities above 5 people/m² are compared at
   one gate and one opening only. Read a high density as a warning, and not as a forecast.
+- **The shape of a queue.** Before a gate, the model's crowd spreads along the barrier. The measured
+  one stood in a drop that pointed at the gate, so the densest spot can be a metre or two out.
 - **Children** pass a door faster than this model's adults; see `door-080-pupils`.
 - **Slow walkers and wheelchair users** have assumed sizes and speeds.
 - **Decisions.** Where people go, when they react and which exit they take are tested for sense,

@@ -18,6 +18,10 @@ CASES = (
 )
 ANGLE = 37  # [degrees]
 SHIFT = (1000.37, -250.61)  # [m]
+# Ground that nobody can reach, but which makes the mesh as coarse as a large festival's.
+LARGE_SITE = {
+    "places.field": {"kind": "ground", "polygon": [[50, 0], [650, 0], [650, 600], [50, 600]]}
+}
 BOUND = 0.05
 
 
@@ -45,17 +49,18 @@ def section(job: Job) -> str:
             read_case(folder, {"movement.step": 0.05}),
             read_case(folder, move=turned),
             read_case(folder, move=shifted),
+            read_case(folder, LARGE_SITE),
         ]
         changes = [flows(each, job.seeds).mean() / usual.mean() - 1 for each in variants]
-        met = job.mark(f"robustness of {name}", max(map(abs, changes)) < BOUND)
+        met = job.mark(f"robustness of {name}", max(map(abs, changes[:3])) < BOUND)
         scatter = f"{usual.std() / usual.mean():.1%}"
-        rows.append(
-            [f"`{name}`", f"{usual.mean():.2f}", scatter, *(f"{c:+.1%}" for c in changes), met]
-        )
+        *bounded, large = (f"{change:+.1%}" for change in changes)
+        rows.append([f"`{name}`", f"{usual.mean():.2f}", scatter, *bounded, met, large])
     head = ["Case", "Flow", "Scatter of one run", "Half the step", f"Turned {ANGLE}°", "Shifted"]
     return f"""\
 ## Time step and grid
 
-The change in the mean flow of {len(job.seeds)} seeds.
+The change in the mean flow of {len(job.seeds)} seeds. In the last column the case is part of a site
+of 36 hectares, whose mesh is coarser; that has no target.
 
-{table([*head, "Under 5%"], rows)}"""
+{table([*head, "Under 5%", "On a large site"], rows)}"""

@@ -17,7 +17,7 @@ from crowdsim.kernels.step import CPU_THREADS, GPU_THREADS, MANY_ROWS, ONE_THREA
 from crowdsim.kernels.terrain import Terrain
 from crowdsim.kernels.tracked import put_positions
 
-WORTH_THREADS = 1500  # people awake; below this, one CPU thread and one launch are quicker
+WORTH_THREADS = 2500  # people awake; below this, one CPU thread and one launch are quicker
 SLEEPERS_PER_WALKER = 30  # that cost as much
 WORTH_SHARING_ROWS = 40_000  # people in the run
 SORT_EVERY = 20  # [s]

@@ -182,7 +182,8 @@ def look_around(
             for candidate in range(first, stop):
                 batch[listed] = candidate
                 to_centre = pair(grid.bodies[candidate], at.X) - centre
-                listed += ti.select(to_centre.norm_sqr() < VIEW_RADIUS**2, 1, 0)
+                in_view = (to_centre.norm_sqr() < VIEW_RADIUS**2) & (candidate != index)
+                listed += ti.select(in_view, 1, 0)
             first = stop
 
         if nearest_wall < VIEW_AHEAD + VIEW_RADIUS:

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, diags_array
 
+from crowdsim.venue.diffusion import Diffusion
 from crowdsim.venue.mesh import Mesh
 
 SMOOTHING_PASSES = 14  # or a crowd in a corridor would swing from wall to wall
@@ -24,16 +25,14 @@ class Congestion:
         to_nodes = diags_array(1 / node_areas) @ mean.T
         self._to_triangles = mean.astype(np.float32)
         self._to_nodes = to_nodes.tocsr().astype(np.float32)
-        fine = to_nodes @ diags_array(np.minimum(mesh.areas, FINE_AREA)) @ mean
-        self._smooth = (fine + diags_array(1 - fine.sum(axis=1))).tocsr().astype(np.float32)
+        blend = to_nodes @ diags_array(np.minimum(mesh.areas, FINE_AREA)) @ mean
+        self._diffusion = Diffusion(SMOOTHING_PASSES * blend, SMOOTHING_PASSES)
         self.density = np.zeros(count, np.float32)
 
     def slowdown(self, triangles: NDArray) -> NDArray[np.float32]:
         """Take in everyone's triangle, and give free speed over speed, near Weidmann's curve."""
         people = np.bincount(triangles, minlength=len(self.density)).astype(np.float32)
-        at_nodes = self._to_nodes @ people
-        for _ in range(SMOOTHING_PASSES):
-            at_nodes = self._smooth @ at_nodes
+        at_nodes = self._diffusion.of(self._to_nodes @ people)
         self.density = MEMORY * self.density + (1 - MEMORY) * (self._to_triangles @ at_nodes)
         self.density[self.density < 1e-6] = 0  # or it decays to denormals, which are slow
         return 1 + SLOWING * np.clip(self.density - FREE_FLOW, 0, 5) ** 2

@@ -7,13 +7,13 @@ then run along them, and depend less on the shapes of the triangles.
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import coo_array, csr_array, diags_array
+from scipy.sparse import coo_array, diags_array
 
+from crowdsim.venue.diffusion import Diffusion
 from crowdsim.venue.mesh import Mesh
 
 REACH = 0.7  # of the diffusion [m]
-PASSES = 24  # in which small triangles take it; large ones need one
-LARGEST_SHARE = 0.85  # of a node's time that one pass replaces
+PASSES = 24
 FILL, MOST_FILLS = 0.05, 30  # the slope that is given to a hollow, per edge [m]; tries
 
 
@@ -34,17 +34,11 @@ class Easing:
 
         edges.data = np.maximum(edges.data, 0)
         ground = np.bincount(triangles.ravel(), np.repeat(areas / 3, 3), count) + 1e-12
-        share = REACH**2 * edges.sum(axis=1) / ground
-        self._fine = np.flatnonzero(share > LARGEST_SHARE)
-        self._once = _blend(edges, np.where(share > LARGEST_SHARE, 0, share))
-        self._often = _blend(edges, np.minimum(share / PASSES, LARGEST_SHARE))[self._fine]
+        self._diffusion = Diffusion(diags_array(REACH**2 / ground) @ edges, PASSES)
 
     def of(self, times: NDArray[np.float32]) -> NDArray[np.float32]:
         """The eased field. It ends where `times` does, and falls all the way there."""
-        on_the_way = (times > 0).astype(np.float32)
-        eased, fine_on_the_way = (self._once @ times) * on_the_way, on_the_way[self._fine]
-        for _ in range(PASSES):
-            eased[self._fine] = (self._often @ eased) * fine_on_the_way
+        eased = self._diffusion.of(times, keep_zeros=True)
         for _ in range(MOST_FILLS):
             own = eased[self._linked]
             lowest = np.minimum.reduceat(eased[self._neighbours], self._first)
@@ -53,11 +47,3 @@ class Easing:
                 return eased
             eased[self._linked[hollow]] = lowest[hollow] + FILL
         return times
-
-
-def _blend(edges: csr_array, share: NDArray) -> csr_array:
-    """Replaces a share of each node's value by the weighted mean of its neighbours'."""
-    mean = diags_array(share / np.maximum(edges.sum(axis=1), 1e-12)) @ edges
-    blend = (mean + diags_array(1 - share)).tocsr().astype(np.float32)
-    blend.eliminate_zeros()  # or they would meet the infinite times of those who are cut off
-    return blend

@@ -46,6 +46,7 @@ class Routes:
         self._distance = np.zeros((0, len(venue.mesh.nodes)), np.float32)
         self._weighted: dict[int, NDArray] = {}  # the fields that now allow for crowding
         self._slowdown: dict[int, NDArray] = {}  # that each of them allows for
+        self._plain: dict[int, NDArray] = {}  # some of `_distance`, eased
         self._age = np.zeros(0, np.int64)  # of each field [reviews]
 
     def to(self, *places: int) -> int:
@@ -115,7 +116,7 @@ class Routes:
         held_up = np.bincount(held_up_routes, minlength=len(self._ends))
         for route in [route for route in self._weighted if held_up[route] == 0]:
             del self._weighted[route], self._slowdown[route]
-            self._follow(route, self._distance[route])
+            self._follow_plain(route)
         wanted = held_up >= HEAVY_USE
         if not (wanted.any() or self._weighted):
             self._congestion.forget()
@@ -170,6 +171,12 @@ class Routes:
     def _follow(self, route: int, times: NDArray[np.float32]) -> None:
         self.terrain.set_route(route, self._easing.of(times))
 
+    def _follow_plain(self, route: int) -> None:
+        """Back to the field of an empty site. A route that crowds once will do so again."""
+        if route not in self._plain:
+            self._plain[route] = self._easing.of(self._distance[route])
+        self.terrain.set_route(route, self._plain[route])
+
     def _add(self, all_ends: list[tuple[int, ...]]) -> None:
         routes = range(len(self._ends), len(self._ends) + len(all_ends))
         self._ends += all_ends
@@ -199,6 +206,7 @@ class Routes:
         for route, field in zip(routes, fields, strict=True):
             self._weighted.pop(route, None)
             self._slowdown.pop(route, None)
+            self._plain.pop(route, None)
             self._distance[route] = field
             self._follow(route, field)
 

@@ -31,6 +31,9 @@ def test_the_grid_finds_the_same_neighbours_as_all_pairs(sketch, density):
 def test_every_way_of_sharing_out_the_work_gives_the_same_step(sketch):
     sketch.room((4, 6))
     crowd = [{"count": 300, "start_in": "west side", "go_to": "east", "group_size": 2}]
+    # Some sleep in the way, and others enter in the middle of a second.
+    crowd += [{"positions": [[12 + k % 4, 3.5 + k // 4] for k in range(16)], "go_to": "stay"}]
+    crowd += [{"positions": [[11, 1]] * 9, "times": [1.37 * k for k in range(9)], "go_to": "east"}]
     ends = []
     for threads in (step.ONE_THREAD, step.CPU_THREADS, step.MANY_ROWS, step.GPU_THREADS):
         simulation = sketch.simulation(crowd=crowd)
@@ -40,7 +43,7 @@ def test_every_way_of_sharing_out_the_work_gives_the_same_step(sketch):
         simulation.advance(20)
         ends.append(np.column_stack(simulation.people()))
 
-    assert 200 < len(ends[0]) < 300
+    assert 200 < len(ends[0]) < 320
     for other in ends[1:]:
         np.testing.assert_array_equal(ends[0], other)
 

@@ -63,7 +63,7 @@ def section(job: Job) -> str:
     figure = Figure(figsize=(6.4, 4), layout="constrained")
     axes = figure.subplots()
     for population in ("laboratory", "festival"):
-        curve = [filled_corridor(population, density, job.seeds[:1]) for density in DENSITIES]
+        curve = [filled_corridor(population, density, job.seeds[:3]) for density in DENSITIES]
         axes.plot(*np.transpose(curve), marker=".", label=f"crowdsim, {population}")
     densities = np.linspace(0.1, 5.4)
     axes.plot(densities, weidmann(densities), ":", color="grey", label="Weidmann's curve")

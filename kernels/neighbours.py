@@ -43,7 +43,6 @@ Surroundings = ti.types.struct(
     separation=ti.f32,  # the urge to step left
     alignment=Vec2,  # the weighted sum of the headings of those going the same way
     push=Vec2,  # out of overlaps [m]
-    overlap=ti.f32,  # the deepest [m]
     density=ti.f32,  # [people/m²]
     strangers=ti.f32,  # the part of that who stand or go another way
     oncomers=ti.f32,  # the part of it who come head-on
@@ -203,7 +202,7 @@ def look_around(
         if (deepest > _bits(TOUCH)) & (me[at.SPEED] > 0):
             for k in range(listed):
                 _wake_if_touched(people, me, grid.bodies[batch[k]])
-    seen.speed, seen.overlap = ti.bit_cast(slowest, ti.f32), ti.bit_cast(deepest, ti.f32)
+    seen.speed = ti.bit_cast(slowest, ti.f32)
     seen.density *= 2 / (ti.math.pi * VIEW_RADIUS**2)
     seen.strangers *= 2 / (ti.math.pi * VIEW_RADIUS**2)
     seen.oncomers *= 2 / (ti.math.pi * VIEW_RADIUS**2)

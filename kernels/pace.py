@@ -24,8 +24,7 @@ FUNNEL = 0.18  # the further lean at which they do so fully
 TIGHT_FUNNEL = 0.21  # the lean per metre from which they press beyond 1, and close up [1/m]
 CRUSH = 2.7  # the press per further lean [m]
 MOST_CRUSH = 0.44
-PRESS_RISE = 1.7  # [s]
-PRESS_FADE = 1.7  # [s]
+PRESS_LAG = 1.7  # with which it rises and fades [s]
 
 
 @ti.func
@@ -77,6 +76,5 @@ def update_press(
             lean = _lean(people, ground, slot, way, reach)
             crush = ti.math.clamp(CRUSH * (lean / reach - TIGHT_FUNNEL), 0.0, MOST_CRUSH)
             urge = crowding * (ti.math.clamp((lean - SLIGHT_FUNNEL) / FUNNEL, 0.0, 1.0) + crush)
-        lag = ti.select(urge > motion[at.PRESS], PRESS_RISE, PRESS_FADE)
-        press = ti.math.mix(motion[at.PRESS], urge, PRESS_EVERY / (lag + PRESS_EVERY))
+        press = ti.math.mix(motion[at.PRESS], urge, PRESS_EVERY / (PRESS_LAG + PRESS_EVERY))
         people.motion[slot][at.PRESS] = ti.select(press > 1e-3, press, 0.0)  # denormals are slow

@@ -48,7 +48,7 @@ class Terrain:
         self.openings = at.upload(openings)
 
         self.solver, self._leaf = Solver(nodes, triangles), leaf
-        self._passable = np.ones(len(triangles), bool)
+        self.passable = np.ones(len(triangles), bool)
         self._times = ti.ndarray(ti.f32, (4, len(nodes)))
 
     def local(self, points: NDArray) -> NDArray[np.float32]:
@@ -62,7 +62,7 @@ class Terrain:
         openings = self.openings.to_numpy()
         openings[: len(closed), at.CLOSED] = closed
         self.openings.from_numpy(openings)
-        self._passable = ~np.append(closed, False)[self._leaf]
+        self.passable = ~np.append(closed, False)[self._leaf]
 
     def make_room(self, routes: int) -> None:
         if routes > self._times.shape[0]:
@@ -79,7 +79,7 @@ class Terrain:
 
         `slowness` is each triangle's cost per metre.
         """
-        return self.solver.solve(sources, slowness * self._passable)
+        return self.solver.solve(sources, slowness * self.passable)
 
 
 @ti.kernel

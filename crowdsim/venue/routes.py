@@ -166,7 +166,7 @@ class Routes:
 
     def _close(self) -> None:
         self.terrain.set_closed(self.closed)
-        self._easing = Easing(self._venue.mesh, ~np.append(self.closed, False)[self._venue.leaf])
+        self._easing = Easing(self._venue.mesh, self.terrain.passable)
 
     def _follow(self, route: int, times: NDArray[np.float32]) -> None:
         self.terrain.set_route(route, self._easing.of(times))

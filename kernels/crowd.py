@@ -20,6 +20,7 @@ from crowdsim.kernels.tracked import put_positions
 WORTH_THREADS = 2500  # people awake; below this, one CPU thread and one launch are quicker
 SLEEPERS_PER_WALKER = 30  # that cost as much
 WORTH_SHARING_ROWS = 40_000  # people in the run
+ROOMY_GRID = 16_384  # [cells]
 SORT_EVERY = 20  # [s]
 LAST_READ = ("position", "density", "ints")  # state too: all that is kept of those who have left
 
@@ -292,7 +293,7 @@ class Crowd:
         self._workspace = (
             at.upload(np.zeros((capacity, 8), np.float32)),  # bodies
             at.upload(np.zeros(cells + 1, np.int32)),  # starts
-            at.upload(np.full(len(self._slot_of) + 1, -1, np.int32)),  # body_of
+            at.upload(np.full((len(self._slot_of) + 1, 2), -1, np.int32)),  # body_of
             at.upload(np.zeros(2, np.int32)),  # counters
             at.upload(np.zeros(2 * (capacity + cells // SCAN_BLOCK), np.int32)),  # scratch
             at.upload(np.zeros((capacity, 4), np.int32)),  # leavers
@@ -300,7 +301,9 @@ class Crowd:
 
 
 def _cells_for(slots: int) -> int:
-    return max(SCAN_BLOCK, 1 << slots.bit_length())
+    """A small crowd gets more cells per head, so that fewer strangers wrap round into one's own."""
+    cells = 1 << slots.bit_length()
+    return max(SCAN_BLOCK, cells, min(4 * cells, ROOMY_GRID))
 
 
 def _reading_arrays(ids: int) -> tuple[Any, Any, Any]:

@@ -7,9 +7,11 @@ A cell holds any number of bodies, in the order of their slots, which makes sums
 from crowdsim.kernels import layout as at
 from crowdsim.kernels.device import ti
 from crowdsim.kernels.layout import Ref
+from crowdsim.kernels.plane import pair
 
 SCAN_BLOCK = 256
 ROWS_AT_ONCE = 4096  # for a CPU thread
+WORTH_UPDATING = 0.25  # the share of people who are awake, up to which that beats filling it anew
 
 
 @ti.func
@@ -50,12 +52,12 @@ def _put_body(people: Ref, grid: Ref, slot: int, index: int):
     state, motion = people.state[slot], people.motion[slot]
     status = state[at.STATUS]
     if state[at.TOUCHED]:
-        status = ti.select(status == at.ASLEEP, at.STANDING, status)
+        status = ti.select((status == at.ASLEEP) & (state[at.TOUCHED] > 0), at.STANDING, status)
         people.state[slot][at.STATUS], people.state[slot][at.TOUCHED] = status, 0
     body = motion[: at.BODY_SLOT + 1]
     body[at.BODY_STATUS], body[at.BODY_SLOT] = status, slot
     grid.bodies[index] = body
-    grid.body_of[state[at.ID]] = index
+    grid.body_of[state[at.ID]] = [index, state[at.MATE]]
 
 
 @ti.func
@@ -88,6 +90,53 @@ def bin_in_turn(people: Ref, grid: Ref, scratch: Ref, slots: int, step: int, sha
     for slot in range(slots):
         if scratch[slot] >= 0:
             _put_body(people, grid, slot, scratch[slot])
+
+
+@ti.func
+def _change_cell(people: Ref, grid: Ref, slot: int, index: int, old: int, new: int):
+    """Make room in someone's new cell by shifting the bodies in between. Return the index there."""
+    target = grid.starts[new]
+    for other in range(grid.starts[new], grid.starts[new + 1]):
+        target += ti.select(grid.bodies[other][at.BODY_SLOT] < slot, 1, 0)
+    onward = ti.select(new > old, 1, -1)
+    target -= ti.select(new > old, 1, 0)
+    for k in range(ti.abs(target - index)):
+        here = index + onward * k
+        body = grid.bodies[here + onward]
+        grid.bodies[here] = body
+        grid.body_of[people.state[int(body[at.BODY_SLOT])][at.ID]][at.INDEX] = here
+    for cell in range(ti.min(old, new) + 1, ti.max(old, new) + 1):
+        grid.starts[cell] = grid.starts[cell] - onward
+    return target
+
+
+@ti.func
+def update_in_turn(people: Ref, grid: Ref, scratch: Ref, slots: int, step: int):
+    """Bring the last step's grid up to date, passing over those who sleep on.
+
+    Returns False if it is to be filled anew: someone has come or gone, or that is quicker.
+    """
+    changed = 0
+    for slot in range(slots):
+        state = people.state[slot]
+        scratch[changed] = slot
+        changed += ti.select((state[at.STATUS] != at.ASLEEP) | (state[at.TOUCHED] != 0), 1, 0)
+    succeeds, k = changed < WORTH_UPDATING * slots, 0
+    while succeeds and k < changed:
+        slot = scratch[k]
+        cell = _cell_of(people, grid, slot, step)
+        index = grid.body_of[people.state[slot][at.ID]][at.INDEX]
+        had_body = False
+        if 0 <= index < grid.counters[at.BODIES]:
+            had_body = grid.bodies[index][at.BODY_SLOT] == slot
+        succeeds = had_body == (cell >= 0)
+        if succeeds and had_body:
+            column, row = ti.floor(pair(grid.bodies[index], at.X), int)
+            if cell != cell_at(grid, column, row):
+                index = _change_cell(people, grid, slot, index, cell_at(grid, column, row), cell)
+            _put_body(people, grid, slot, index)
+        k += 1
+    return succeeds
 
 
 @ti.func

@@ -32,7 +32,7 @@ MATE = 5  # the id of the next in their group, in a ring
 SINCE = 6  # the step of their last progress; when WAITING, of their turn; when LEFT, of leaving
 ENTERED = 7  # [step]
 IN_SIGHT = 8  # whether the straight way to their point is clear
-TOUCHED = 9  # set by a neighbour, to wake them
+TOUCHED = 9  # 1 if a neighbour is to wake them; -1 if they have only just fallen asleep
 STATE_COLUMNS = 10
 
 # STATUS. From WALKING upward, a person is on site. One who is TRACKED is moved from outside.
@@ -46,6 +46,9 @@ ESCAPING, STOPPED, RELEASED = -2, -3, -4
 
 # A body: what neighbours see of a person. The first six columns are those of `motion`.
 BODY_STATUS, BODY_SLOT = 6, 7
+
+# A `body_of` row: the index of someone's last body, and their MATE.
+INDEX = 0
 
 # A triangle's `links` row: three nodes, then the triangle opposite each or -1.
 ACROSS = 3
@@ -76,6 +79,7 @@ if TYPE_CHECKING:
     Motion = Any
     State = Any
     Bodies = Any
+    BodyOf = Any
     Corners = Any
     Links = Any
     Walls = Any
@@ -95,6 +99,7 @@ else:
     Motion = _table(MOTION_COLUMNS, ti.f32)
     State = _table(STATE_COLUMNS, ti.i32)
     Bodies = _table(8, ti.f32)
+    BodyOf = _table(2, ti.i32)
     Corners = _table(6, ti.f32)
     Links = _table(10, ti.i32)
     Walls = _table(5, ti.f32)
@@ -127,7 +132,7 @@ class Ground(NamedTuple):
 
 
 class Grid(NamedTuple):
-    """Bodies in the order of their cells. It is made anew in every step."""
+    """Bodies in the order of their cells. It is brought up to date before every step."""
 
     bodies: Any
     starts: Any  # each cell's first body

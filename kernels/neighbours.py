@@ -7,7 +7,7 @@ neighbours at once. A rule that breaks this makes the step twice as slow.
 
 from crowdsim.kernels import layout as at
 from crowdsim.kernels.device import ti
-from crowdsim.kernels.grid import row_of_bodies
+from crowdsim.kernels.grid import row_of_bodies, wrapped
 from crowdsim.kernels.layout import Ref, Vec2
 from crowdsim.kernels.plane import at_least, at_most, left_of, pair, unit
 from crowdsim.kernels.walls import wall_between
@@ -36,6 +36,7 @@ SPREAD = 0.17
 LANE_KEEPING = 0.37
 
 BATCH = 48  # neighbours listed at a time; any number are heeded
+ROWS = int(2 * VIEW_RADIUS) + 2  # of cells, that the view can reach
 LANES = 8  # neighbours that a CPU takes at once
 
 Surroundings = ti.types.struct(
@@ -47,12 +48,6 @@ Surroundings = ti.types.struct(
     strangers=ti.f32,  # the part of that who stand or go another way
     oncomers=ti.f32,  # the part of it who come head-on
 )
-
-
-@ti.func
-def pushing(people: Ref, slot: int):
-    """How much someone now competes for a bottleneck, from 0 to their `PUSH`."""
-    return people.motion[slot][at.PUSH] * at_most(people.motion[slot][at.PRESS], 1.0)
 
 
 @ti.func
@@ -161,29 +156,34 @@ def look_around(
     # Hard by a wall, a step aside may lead nowhere, so one keeps behind those ahead on the route.
     hemmed_in = ti.math.clamp((HEMMED_IN - nearest_wall) * 10, 0.0, 1.0)
     time_gap = people.motion[slot][at.TIME_GAP]
-    time_gap *= 1 - GAP_PUSH * pushing(people, slot) * (1 - hemmed_in)
+    pushing = people.motion[slot][at.PUSH] * at_most(people.motion[slot][at.PRESS], 1.0)
+    time_gap *= 1 - GAP_PUSH * pushing * (1 - hemmed_in)
     lane = unit(ti.math.mix(pair(me, at.HEADING_X), way, hemmed_in))
     low, high = ti.floor(centre - VIEW_RADIUS, int), ti.floor(centre + VIEW_RADIUS, int)
     count = grid.counters[at.BODIES]
 
     seen, slowest, deepest = Surroundings(), _bits(free_speed), 0
     batch = ti.Vector([0] * (BATCH + LANES))
-    row, first, end = low.y, 0, 0
-    while (row <= high.y) | (first < end):
+    # One loop goes through all the rows of cells, as a CPU stumbles at the end of each loop.
+    ends, shifts, total = ti.Vector([0] * ROWS), ti.Vector([0] * ROWS), 0
+    for row in ti.static(range(ROWS)):
+        first, end = row_of_bodies(grid, low.y + row, low.x, high.x)
+        shifts[row] = first - total
+        total += ti.select(low.y + row <= high.y, end - first, 0)
+        ends[row] = total
+    tried = 0
+    while tried < total:
         listed = 0
-        while ((row <= high.y) | (first < end)) & (listed < BATCH):
-            if first == end:
-                first, end = row_of_bodies(grid, row, low.x, high.x)
-                row += 1
-            if first >= count:  # the row wraps round the table
-                first, end = first - count, end - count
-            stop = ti.min(end, count, first + BATCH - listed)
-            for candidate in range(first, stop):
-                batch[listed] = candidate
-                to_centre = pair(grid.bodies[candidate], at.X) - centre
-                in_view = (to_centre.norm_sqr() < VIEW_RADIUS**2) & (candidate != index)
-                listed += ti.select(in_view, 1, 0)
-            first = stop
+        while (tried < total) & (listed < BATCH):
+            shift = shifts[0]
+            for row in ti.static(range(1, ROWS)):
+                shift = ti.select(tried >= ends[row - 1], shifts[row], shift)
+            candidate = wrapped(tried + shift, count)
+            batch[listed] = candidate
+            to_centre = pair(grid.bodies[candidate], at.X) - centre
+            in_view = (to_centre.norm_sqr() < VIEW_RADIUS**2) & (candidate != index)
+            listed += ti.select(in_view, 1, 0)
+            tried += 1
 
         if nearest_wall < VIEW_AHEAD + VIEW_RADIUS:
             for k in range(listed):

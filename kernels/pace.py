@@ -1,10 +1,11 @@
 """How fast a crowd lets one walk, and how people close up before a bottleneck."""
 
 from crowdsim.kernels import layout as at
+from crowdsim.kernels import notes as of
 from crowdsim.kernels.device import ti
 from crowdsim.kernels.layout import Ref, Vec2
 from crowdsim.kernels.navigation import downhill, times_at_corners, trace
-from crowdsim.kernels.neighbours import SQUEEZE_SPEED, VIEW_RADIUS, pushing
+from crowdsim.kernels.neighbours import SQUEEZE_SPEED, VIEW_RADIUS
 from crowdsim.kernels.plane import at_least, at_most, left_of, pair
 
 PACE = 0.41  # the way covered per time gap, in twice the room in which one stops [m]
@@ -28,21 +29,24 @@ PRESS_LAG = 1.7  # with which it rises and fades [s]
 
 
 @ti.func
-def speed_in_crowd(people: Ref, slot: int, seen: Ref, nearest_wall: float):
-    """It falls from the free speed to a shuffle as the ground per head shrinks to one's `ROOM`."""
-    motion, push = people.motion[slot], pushing(people, slot)
-    crush = motion[at.PUSH] * motion[at.PRESS] - push
-    room = motion[at.ROOM] * (1 - ROOM_PUSH * push - crush)
-    ground = 1 - HIDDEN * at_least(1 - nearest_wall / VIEW_RADIUS, 0.0) ** 2
-    density = at_least(seen.density, 1e-2)
-    spare = ground / (room * (density - MAKING_WAY * seen.oncomers)) - 1
-    pace = PACE / motion[at.TIME_GAP] * (1 + HURRY * push)
+def speed_in_crowd(me: Ref):
+    """It falls from the free speed to a shuffle as the ground per head shrinks to one's `ROOM`.
+
+    `me` is a column of notes.
+    """
+    push = me[of.PUSH] * at_most(me[of.PRESS], 1.0)
+    crush = me[of.PUSH] * me[of.PRESS] - push
+    room = me[of.ROOM] * (1 - ROOM_PUSH * push - crush)
+    ground = 1 - HIDDEN * at_least(1 - me[of.NEAREST_WALL] / VIEW_RADIUS, 0.0) ** 2
+    density = at_least(me[of.DENSITY], 1e-2)
+    spare = ground / (room * (density - MAKING_WAY * me[of.ONCOMERS])) - 1
+    pace = PACE / me[of.TIME_GAP] * (1 + HURRY * push)
     allowed = 0.5 * pace * (spare + ti.sqrt(spare**2 + SHUFFLE**2))
-    top = motion[at.FREE_SPEED] / (1 + WARINESS * seen.oncomers)
+    top = me[of.FREE_SPEED] / (1 + WARINESS * me[of.ONCOMERS])
     speed = top / ti.sqrt(ti.sqrt(1 + (top / allowed) ** 4))
     # Waiting does not help among people who stand or come the other way.
     squeeze = SQUEEZE_SPEED * at_most(PACKED / density, 1.0)
-    return at_least(speed, squeeze * ti.math.clamp(2 * seen.strangers / density - 0.5, 0, 1))
+    return at_least(speed, squeeze * ti.math.clamp(2 * me[of.STRANGERS] / density - 0.5, 0, 1))
 
 
 @ti.func

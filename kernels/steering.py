@@ -1,6 +1,7 @@
 """Choosing a heading, as boids do (Reynolds, 1987)."""
 
 from crowdsim.kernels import layout as at
+from crowdsim.kernels import notes as of
 from crowdsim.kernels.device import ti
 from crowdsim.kernels.layout import Ref, Vec2
 from crowdsim.kernels.plane import left_of, pair, unit
@@ -14,28 +15,30 @@ WIDEST_SIDESTEP = 3.1  # against the target and alignment, so that everyone make
 
 
 @ti.func
-def pull_of_group(people: Ref, grid: Ref, slot: int):
-    """Toward the middle of the group's other walkers; of length 1 from two metres off."""
+def middle_of_group(people: Ref, grid: Ref, slot: int):
+    """From oneself to the middle of the group's other walkers [m]."""
     me, position = people.state[slot][at.ID], pair(people.motion[slot], at.X)
     mate = people.state[slot][at.MATE]
     total, count = Vec2(0.0), 0
     for _ in range(LARGEST_GROUP):
-        if mate == me:
-            break
+        index, next_mate = grid.body_of[mate]
         # `body_of` outlives a body, so the ring ends at a friend who is not on site.
-        index = grid.body_of[mate]
-        if index < 0 or index >= grid.counters[at.BODIES]:
+        if mate == me or index < 0 or index >= grid.counters[at.BODIES]:
             break
         body = grid.bodies[index]
-        theirs = int(body[at.BODY_SLOT])
-        if people.state[theirs][at.ID] != mate:
+        if people.state[int(body[at.BODY_SLOT])][at.ID] != mate:
             break
         offset = pair(body, at.X) - position
-        if body[at.BODY_STATUS] == at.WALKING and offset.norm() < GROUP_RANGE:
-            total += offset
-            count += 1
-        mate = people.state[theirs][at.MATE]
-    middle = total / ti.max(count, 1)
+        counts = (body[at.BODY_STATUS] == at.WALKING) & (offset.norm_sqr() < GROUP_RANGE**2)
+        total += ti.select(counts, offset, Vec2(0.0))
+        count += ti.select(counts, 1, 0)
+        mate = next_mate
+    return total / ti.max(count, 1)
+
+
+@ti.func
+def pull_of_group(middle: Vec2):
+    """Of length 1 from two metres off."""
     return unit(middle) * ti.math.clamp((middle.norm() - GROUP_SLACK) / 1.5, 0.0, 1.0)
 
 
@@ -46,21 +49,24 @@ def pace_in_group(weights: Ref, way: Vec2, cohesion: Vec2):
 
 
 @ti.func
-def next_heading(
-    weights: Ref, heading: Vec2, way: Vec2, seen: Ref, cohesion: Vec2, walls: Ref
-):  # fmt: skip
-    """Blend the rules. All but the target steer sideways only, so none can turn a walker back."""
+def next_heading(weights: Ref, me: Ref, cohesion: Vec2):
+    """Blend the rules. All but the target steer sideways only, so none can turn a walker back.
+
+    `me` is a column of notes.
+    """
+    heading, way, alignment = pair(me, of.HEADING), pair(me, of.WAY), pair(me, of.ALIGNMENT)
     left = left_of(way)
-    sideways = weights.separation * seen.separation + weights.cohesion * cohesion.dot(left)
+    sideways = weights.separation * me[of.SEPARATION] + weights.cohesion * cohesion.dot(left)
     sideways = ti.math.clamp(sideways, -WIDEST_SIDESTEP, WIDEST_SIDESTEP)
     # Two who elbow each other into the posts of a gate would wedge there.
-    sideways *= 1 - ti.select(sideways > 0, walls.left, walls.right)
-    sideways += OFF_WALLS * (walls.right - walls.left)
+    sideways *= 1 - ti.select(sideways > 0, me[of.WALL_LEFT], me[of.WALL_RIGHT])
+    sideways += OFF_WALLS * (me[of.WALL_RIGHT] - me[of.WALL_LEFT])
     wish = (
         weights.target * way
-        + weights.alignment * seen.alignment / ti.max(seen.alignment.norm(), 1.0)
+        + weights.alignment * alignment / ti.max(alignment.norm(), 1.0)
         + sideways * left
     )
-    if heading.dot(wish) < 0:  # a blend of opposites would never turn
-        heading = left_of(heading) * ti.select(heading.cross(wish) < 0, -1.0, 1.0)
-    return unit((1 - weights.turn) * heading + weights.turn * unit(wish))
+    # A blend of opposites would never turn.
+    swerve = left_of(heading) * ti.select(heading.cross(wish) < 0, -1.0, 1.0)
+    old = ti.select(heading.dot(wish) < 0, swerve, heading)
+    return unit((1 - weights.turn) * old + weights.turn * unit(wish))

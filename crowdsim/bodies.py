@@ -79,7 +79,7 @@ class Bodies:
     def released(self, hazards: Hazards) -> NDArray:
         """Those whom a reflex has let go, and who wait for an intent."""
         route = self.reading.route
-        if route.min(initial=0) >= -1:
+        if np.count_nonzero(route < -1) == 0:
             return np.zeros(0, int)
         is_free = route == layout.RELEASED if len(hazards.active) else route < -1
         return indices(is_free & self.on_site)

@@ -8,7 +8,7 @@ import numpy as np
 import shapely
 from numpy.typing import NDArray
 
-from crowdsim.arrays import indices
+from crowdsim.arrays import indices, rows_of
 from crowdsim.bodies import Bodies
 from crowdsim.external import ExternalPersons
 from crowdsim.festival.census import Census
@@ -152,11 +152,13 @@ class Chronicle:
             self.recorder.add_rows("words", text=np.char.encode(words, "utf-8"))
             self._words += len(words)
         entered, left, agent_steps = self._census.totals(step)
-        held_back = bodies.held_back() & (bodies.reading.since < step)
-        outside = int(self._gates.waiting_off_plan(now).sum() + np.count_nonzero(held_back))
+        reading = bodies.reading
+        outside = sum(self._gates.waiting_off_plan(now).tolist())
+        if len(held_back := indices(bodies.held_back())):
+            outside += np.count_nonzero(reading.since[held_back] < step)
         ids = indices(bodies.on_site)
         totals = Totals(entered, left, agent_steps, wall_s, outside)
-        self.recorder.add_frame(step, ids, bodies.reading.position(ids), totals)
+        self.recorder.add_frame(step, ids, rows_of(reading.local, ids), totals, reading.origin)
 
     def _entered(self, ids: NDArray, steps: NDArray, by_gate: bool) -> None:
         roster, names = self._roster, self._external.name[ids]

@@ -57,6 +57,7 @@ class Crowd:
         self.threads: int | None = None  # overrides the choice among the modes of `step.advance`
         self._weights = at.Weights(**weights)
         self._awake = self._slots = 0
+        self._counts = np.zeros(2, np.int32)
         self.restore(
             {
                 "motion": np.zeros((0, at.MOTION_COLUMNS), np.float32),
@@ -183,8 +184,8 @@ class Crowd:
 
     def _launch(self, threads: int, slots: int, first_step: int, steps: int) -> None:
         cells = _cells_for(slots)
-        width, height = (self._terrain.extent + 4).tolist()
-        pitch = min(max(int((cells * width / height) ** 0.5), 8), cells // 8)
+        width, height = self._terrain.extent.tolist()
+        pitch = min(max(int((cells * (width + 4) / (height + 4)) ** 0.5), 8), cells // 8)
         arrays = self._motion, self._state, *self._terrain.arrays(), *self._workspace
         per_launch = steps if threads == ONE_THREAD else 1
         for step in range(first_step, first_step + steps, per_launch):
@@ -219,13 +220,12 @@ class Crowd:
 
     def read(self) -> Reading:
         """Where everyone is."""
-        slots = self._slots
         local, density, ints = self._read_into
-        if slots:
-            transfer.read(self._motion, self._state, slots, local, density, ints)
-        status = ints[0]
-        self._awake = int(np.count_nonzero((status >= at.WALKING) & (status < at.ASLEEP)))
-        if not np.isfinite(local.sum()):
+        self._counts.fill(0)
+        if self._slots:
+            transfer.read(self._motion, self._state, self._slots, local, density, ints, self._counts)
+        self._awake, any_lost = self._counts.tolist()
+        if any_lost:
             lost = np.flatnonzero(~np.isfinite(local).all(axis=1))
             raise FloatingPointError(f"the position of person {lost[0]} is no longer finite")
         return Reading(local, self._terrain.origin, density, *ints)

@@ -29,7 +29,7 @@ DEVICES = ("auto", "cpu", *GPUS)
 _running: str | None = None
 
 hasten_front_end(ti)
-hasten_launches(ti)
+hasten_launches(ti, in_host_memory=lambda: _running == "cpu")
 
 
 class DeviceError(RuntimeError):

@@ -1,12 +1,16 @@
 """Two shortcuts through Taichi's internals, which is why its version is pinned."""
 
 from collections.abc import Callable
-from functools import cache
+from copy import copy
+from dataclasses import dataclass
+from functools import cache, partial
+from itertools import compress, count
+from operator import is_not
 from typing import Any
 
 import numpy as np
 
-Setter = Callable[[Any, tuple[int], Any], None]
+Setter = Callable[[Any, Any], None]  # of one argument, in a launch's context
 
 
 def hasten_front_end(ti: Any) -> None:
@@ -24,43 +28,77 @@ def hasten_front_end(ti: Any) -> None:
     ti.lang.kernel_impl.getsourcelines = cache(ti.lang.kernel_impl.getsourcelines)
 
 
-def hasten_launches(ti: Any) -> None:
-    """Check our kernels' arguments once for each kind of them, not at every launch."""
+@dataclass
+class _Launcher:
+    """For one kind of a kernel's arguments."""
+
+    source: Any
+    compiled: Any
+    setters: list[Setter | None]  # by argument; none for a template
+    context: Any = None
+    args: tuple[Any, ...] = ()  # that `context` holds
+
+    def set_all(self, args: tuple[Any, ...]) -> None:
+        self.context, self.args = self.source.make_launch_context(), args
+        for setter, value in zip(self.setters, args, strict=True):
+            if setter:
+                setter(self.context, value)
+
+    def set_changed(self, args: tuple[Any, ...]) -> bool:
+        """Returns False if these are of another kind."""
+        old, self.args = self.args, args
+        for k in compress(range(len(args)), map(is_not, args, old)):
+            if not (setter := self.setters[k]) or _kind_of(args[k]) != _kind_of(old[k]):
+                return False
+            setter(self.context, args[k])
+        return True
+
+
+def hasten_launches(ti: Any, in_host_memory: Callable[[], bool]) -> None:
+    """Check our kernels' arguments once for each kind of them, not at every launch.
+
+    Where arrays are `in_host_memory`, only the arguments that have changed are passed again.
+    """
     kernel_class = ti.lang.kernel_impl.Kernel
     checked_call = kernel_class.__call__
-    known: dict[tuple[Any, ...], tuple[Any, Any, list[tuple[tuple[int], int, Setter]]]] = {}
-    templates: dict[Any, list[bool]] = {}
+    known: dict[tuple[Any, ...], _Launcher] = {}
+    last: dict[Any, _Launcher] = {}  # by kernel; taken out while in use, for other threads' sake
+
+    @cache
+    def templates(kernel: Any) -> list[bool]:
+        return [isinstance(argument.annotation, ti.template) for argument in kernel.arguments]
+
+    def prepare(kernel: Any, args: tuple[Any, ...]) -> _Launcher:
+        program, source = kernel.runtime.prog, kernel.compiled_kernels[kernel.ensure_compiled(*args)]
+        compiled = program.compile_kernel(program.config(), program.get_device_caps(), source)
+        passed, by_address = count(), in_host_memory()
+        setters = [
+            None if fixed else _setter(ti, (next(passed),), argument.annotation, value, by_address)
+            for argument, value, fixed in zip(kernel.arguments, args, templates(kernel), strict=True)
+        ]
+        return _Launcher(source, compiled, setters)
 
     def call(kernel: Any, *args: Any, **named: Any) -> Any:
         if named or not kernel.func.__module__.startswith(__package__):
             return checked_call(kernel, *args, **named)
-        if kernel not in templates:
-            templates[kernel] = [isinstance(a.annotation, ti.template) for a in kernel.arguments]
-        key = (kernel, *map(_kind_of, args, templates[kernel]))
-        program = kernel.runtime.prog
-        if key in known:
-            source, compiled, setters = known[key]
-            context = source.make_launch_context()
-            for at, position, setter in setters:
-                setter(context, at, args[position])
-            return program.launch_kernel(compiled, context)
-
-        result = checked_call(kernel, *args)
-        if kernel.return_type is None:
-            source = kernel.compiled_kernels[kernel.ensure_compiled(*args)]
-            compiled = program.compile_kernel(program.config(), program.get_device_caps(), source)
-            passed = [k for k, is_template in enumerate(templates[kernel]) if not is_template]
-            setters = [
-                ((index,), k, _setter(ti, kernel.arguments[k].annotation, args[k]))
-                for index, k in enumerate(passed)
-            ]
-            known[key] = source, compiled, setters
-        return result
+        launcher = last.pop(kernel, None)
+        if not (launcher and launcher.set_changed(args)):
+            key = (kernel, *map(_kind_of, args, templates(kernel)))
+            if key not in known:
+                result = checked_call(kernel, *args)
+                if kernel.return_type is None:
+                    known[key] = prepare(kernel, args)
+                return result
+            launcher = copy(known[key])
+            launcher.set_all(args)
+        kernel.runtime.prog.launch_kernel(launcher.compiled, launcher.context)
+        if in_host_memory():
+            last[kernel] = launcher
 
     kernel_class.__call__ = call
 
 
-def _kind_of(value: Any, is_template: bool) -> Any:
+def _kind_of(value: Any, is_template: bool = False) -> Any:
     if is_template:
         return value
     if isinstance(value, np.ndarray):
@@ -70,21 +108,26 @@ def _kind_of(value: Any, is_template: bool) -> Any:
     return type(value)
 
 
-def _setter(ti: Any, annotation: Any, value: Any) -> Setter:
+def _setter(ti: Any, at: tuple[int], annotation: Any, value: Any, by_address: bool) -> Setter:
     if isinstance(value, np.ndarray):
         axes = annotation.ndim  # the rest are the columns of a row
-        return lambda context, at, array: context.set_arg_external_array_with_shape(
-            at, array.ctypes.data, array.nbytes, array.shape[:axes], 0
+        return lambda context, array: context.set_arg_external_array_with_shape(
+            at, array.__array_interface__["data"][0], array.nbytes, array.shape[:axes], 0
+        )
+    if isinstance(value, ti.Ndarray) and by_address:  # a launch spoils a context's other arrays
+        address = ti.lang.impl.get_runtime().prog.get_ndarray_data_ptr_as_int
+        return lambda context, array: context.set_arg_external_array_with_shape(
+            at, address(array.arr), array.arr.nelement() * array.arr.element_size(), array.shape, 0
         )
     if isinstance(value, ti.Ndarray):
-        return lambda context, at, array: context.set_arg_ndarray(at, array.arr)
+        return lambda context, array: context.set_arg_ndarray(at, array.arr)
     if isinstance(annotation, ti.lang.struct.StructType):
-        return _set_struct_of_floats
+        return partial(_set_struct_of_floats, at)
     if annotation in (float, ti.f32):
-        return lambda context, at, number: context.set_arg_float(at, float(number))
-    return lambda context, at, number: context.set_arg_int(at, int(number))
+        return lambda context, number: context.set_arg_float(at, float(number))
+    return lambda context, number: context.set_arg_int(at, int(number))
 
 
-def _set_struct_of_floats(context: Any, at: tuple[int], struct: Any) -> None:
+def _set_struct_of_floats(at: tuple[int], context: Any, struct: Any) -> None:
     for member, number in enumerate(struct.entries.values()):
         context.set_struct_arg_float((*at, member), number)

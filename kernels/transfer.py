@@ -10,6 +10,7 @@ from crowdsim.kernels.device import on_cpu, ti
 from crowdsim.kernels.intent import begin_intent
 
 READ = (at.STATUS, at.TRIANGLE, at.SINCE, at.ENTERED, at.ROUTE)
+NOT_FINITE = 0x7F800000  # a float's exponent; the compiler assumes that there is no infinity
 
 if TYPE_CHECKING:
     IntRows = Any
@@ -72,8 +73,10 @@ def read(
     position: at.Fields,
     density: at.Reals,
     ints: IntRows,
+    counts: at.Ints,
 ):
-    """Write each person's row at their id."""
+    """Write each person's row at their id. Add to `counts` those awake, and those lost."""
+    awake, lost = 0, 0
     ti.loop_config(serialize=ti.static(on_cpu()))
     for slot in range(slots):
         own_motion, own_state = motion[slot], state[slot]
@@ -83,7 +86,12 @@ def read(
         density[person] = own_motion[at.DENSITY]
         for row, column in ti.static(enumerate(READ)):
             ints[row, person] = own_state[column]
+        awake += ti.select((own_state[at.STATUS] >= at.WALKING) & (own_state[at.STATUS] < at.ASLEEP), 1, 0)
+        exponent = ti.bit_cast(own_motion[at.X] + own_motion[at.Y], ti.i32) & NOT_FINITE
+        lost += ti.select(exponent == NOT_FINITE, 1, 0)
         # Never so. Vulkan and Metal upload a NumPy array only if the kernel reads it, and would
         # return rubbish in the rows of those who have no slot.
         if person < 0:
             ints[0, 0] += int(position[0, 0] + density[0])
+    counts[0] += awake
+    counts[1] += lost

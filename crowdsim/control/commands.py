@@ -124,6 +124,8 @@ class Commands(Stateful):
                 self.play_due()
                 self._answer()
             began, wait = time.perf_counter(), pace.wait(simulation.time)
+            if wait <= 0 and self._inbox.empty():
+                return
             try:
                 work, answer = self._inbox.get(wait > 0, min(wait, POLL))
             except Empty:

@@ -73,6 +73,9 @@ class Emotions(Stateful):
         age = (self.since[ids] - now)[:, None] / _half_life(self._setting.tuning.pace)
         return rows_of(self.intensity, ids) * np.exp2(age, out=age)
 
+    def any_show(self) -> bool:
+        return bool(np.count_nonzero(self.outburst >= 0))
+
     def mood(self, ids: NDArray, intensity: NDArray) -> NDArray[np.float32]:
         """(ids, 2): anger and happiness, from -1 to 1, given the emotions' intensity."""
         if not self._setting.tuning.emotions:

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
+from crowdsim.arrays import indices
 from crowdsim.mind.seam import Percepts, Stance
 from crowdsim.mind.setting import Setting
 from crowdsim.scene.events import Delay
@@ -79,7 +80,8 @@ class Leaving(Stateful):
 
     def reacting(self, percepts: Percepts) -> NDArray:
         """Those who should now be making for an exit, and are not."""
-        due = np.flatnonzero(self.react_at <= percepts.time)
+        if len(due := indices(self.react_at <= percepts.time)) == 0:
+            return due
         return due[percepts.on_site[due] & ((self.mode[due] == 0) | (self.mode[due] == GOING_HOME))]
 
     def set_off(self, ids: NDArray, mode: int, percepts: Percepts) -> NDArray:
@@ -93,7 +95,8 @@ class Leaving(Stateful):
 
     def review(self, percepts: Percepts) -> NDArray:
         """Return those who have changed their exit."""
-        due = np.flatnonzero(self.review_at <= percepts.time)
+        if len(due := indices(self.review_at <= percepts.time)) == 0:
+            return due
         self.review_at[due] = np.inf
         due = due[(self.mode[due] > 0) & percepts.on_site[due]]
         before = self.exit[due]

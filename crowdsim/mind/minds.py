@@ -138,14 +138,14 @@ class Minds(Stateful):
 
     def may_look_round(self) -> bool:
         """Whether the next tick could ask the device who sees what."""
-        return self.setting.tuning.stealing or self.emotions.outburst.max(initial=-1) >= 0
+        return self.setting.tuning.stealing or self.emotions.any_show()
 
     def think(self) -> None:
         """One tick, on the latest `percepts`."""
         percepts, now = self.percepts, self.percepts.time
         self.scripted.think(percepts)
         self._heed_evacuation()
-        if self.emotions.outburst.max(initial=-1) >= 0:
+        if self.emotions.any_show():
             reactions.spread(self)
         if now >= self.beat_at:
             self.beat_at = now + max(self.setting.paced(BEAT), 1)

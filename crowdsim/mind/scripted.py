@@ -39,8 +39,7 @@ class Scripted(Stateful):
                     self._leaving.set_off(leaving, AS_TOLD, percepts)
 
     def think(self, percepts: Percepts) -> None:
-        due = indices(self.turn_at <= percepts.time)
-        if len(due):
+        if self._tables and len(due := indices(self.turn_at <= percepts.time)):
             self._wander(due, percepts)
 
     def hold_back(self, leaders: NDArray) -> None:

@@ -8,10 +8,11 @@ from typing import NamedTuple
 import numpy as np
 import zstandard
 
+from crowdsim.arrays import indices
+
 REACH_CM = 2e9  # from the origin; what 32 bits can hold
 KEY_FRAMES = 64  # a seek decodes at most this many frames,
 KEY_PEOPLE = 16_000_000  # and about this many positions
-BYTE_SHIFTS = np.arange(0, 32, 8, dtype=np.int32)[:, None]
 
 
 class Snapshot(NamedTuple):
@@ -26,7 +27,8 @@ NOBODY = Snapshot(np.empty(0, np.int32), np.empty((0, 2), np.int32))
 
 def to_centimetres(xy: np.ndarray, origin: np.ndarray) -> np.ndarray:
     """Round metres, (n, 2), to whole centimetres from the origin."""
-    cm = np.multiply(xy, 100.0, dtype=np.float64, order="C")
+    cm = xy.astype(np.float64, order="C")
+    cm *= 100.0
     _shift(cm, -100.0 * origin)
     return np.rint(cm, out=cm)
 
@@ -42,7 +44,9 @@ class Encoder:
     """Turns one frame after another into its block."""
 
     def __init__(self) -> None:
-        self._packer = zstandard.ZstdCompressor(level=1, write_checksum=True)
+        # Little but runs of zeros repeats, so a tiny table finds it quickest.
+        tuning = zstandard.ZstdCompressionParameters.from_level(1, hash_log=6, min_match=7, write_checksum=1)
+        self._packer = zstandard.ZstdCompressor(compression_params=tuning)
         self._before = NOBODY
         self._frames, self._people = KEY_FRAMES, 0  # since the last key frame
 
@@ -50,7 +54,7 @@ class Encoder:
         """The block, and whether it is a key frame."""
         if key := self._frames >= KEY_FRAMES or self._people >= KEY_PEOPLE:
             self._before, self._frames, self._people = NOBODY, 0, 0
-        planes = (_changes(self._before, now) >> BYTE_SHIFTS).astype(np.uint8)
+        planes = _byte_planes(_changes(self._before, now))
         self._before = now
         self._frames += 1
         self._people += len(now.ids)
@@ -59,16 +63,29 @@ class Encoder:
 
 def _changes(before: Snapshot, now: Snapshot) -> np.ndarray:
     """The words that turn `before` into `now`."""
-    gone = come = NOBODY.ids
-    base = before.cm
-    if not np.array_equal(before.ids, now.ids):
-        stayed, known = _are_among(before.ids, now.ids), _are_among(now.ids, before.ids)
-        gone, come = _gaps(before.ids[~stayed]), _gaps(now.ids[~known])
-        base = np.zeros_like(now.cm)
-        _pairs(base)[known] = _pairs(before.cm)[stayed]
-    moves = (now.cm - base).ravel()
-    zigzag = (moves << 1) ^ (moves >> 31)  # small moves either way leave the high bytes zero
-    return np.concatenate([[len(gone), len(come)], gone, come, zigzag], dtype=np.int32)
+    head = np.zeros(2, np.int32)
+    if before.ids.tobytes() != now.ids.tobytes():
+        gone, come = _gone_and_come(before.ids, now.ids)
+        before = _turn_over(before, gone, come)
+        head = np.concatenate([[len(gone), len(come)], _gaps(gone), _gaps(come)])
+    words = np.empty(len(head) + now.cm.size, np.int32)
+    words[: len(head)] = head
+    moves = np.subtract(now.cm.ravel(), before.cm.ravel(), out=words[len(head) :])
+    signs = moves >> 31
+    moves += moves
+    moves ^= signs  # zigzag: small moves either way leave the high bytes zero
+    return words
+
+
+def _byte_planes(words: np.ndarray) -> np.ndarray:
+    """All the lowest bytes, then all the second lowest, and so on. Spoils `words`."""
+    planes = np.zeros((4, len(words)), np.uint8)
+    planes[0] = words
+    words >>= 8
+    planes[1] = words
+    if len(far := indices(words.view(np.uint32) > 255)):  # few, but for newcomers
+        planes[2, far], planes[3, far] = words[far] >> 8, words[far] >> 16
+    return planes
 
 
 def decode(before: Snapshot, block: memoryview) -> Snapshot:
@@ -88,18 +105,22 @@ def decode(before: Snapshot, block: memoryview) -> Snapshot:
 
 def _turn_over(before: Snapshot, gone: np.ndarray, come: np.ndarray) -> Snapshot:
     """Take out those who have gone, and put those who have come at the origin."""
-    rows = np.searchsorted(before.ids, gone)
-    ids, pairs = np.delete(before.ids, rows), np.delete(_pairs(before.cm), rows)
-    rows = np.searchsorted(ids, come)
-    ids, pairs = np.insert(ids, rows, come), np.insert(pairs, rows, 0)
+    ids, pairs = before.ids, _pairs(before.cm)
+    if len(gone):
+        rows = ids.searchsorted(gone)
+        ids, pairs = np.delete(ids, rows), np.delete(pairs, rows)
+    if len(come):
+        rows = ids.searchsorted(come)
+        ids, pairs = np.insert(ids, rows, come), np.insert(pairs, rows, 0)
     return Snapshot(ids, pairs.view(np.int32).reshape(-1, 2))
 
 
-def _are_among(ids: np.ndarray, others: np.ndarray) -> np.ndarray:
-    """As `np.isin`, which is slower for not knowing that ids ascend and lie close together."""
-    is_other = np.zeros(int(max([0, *ids[-1:], *others[-1:]])) + 1, bool)
-    is_other[others.astype(np.intp)] = True
-    return is_other.take(ids)
+def _gone_and_come(before: np.ndarray, now: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """As `np.setdiff1d` both ways, which is slower for not knowing that ids lie close together."""
+    was_there, is_there = np.zeros((2, int(max([0, *before[-1:], *now[-1:]])) + 1), bool)
+    was_there[before.astype(np.intp)] = is_there[now.astype(np.intp)] = True
+    changed = indices(was_there ^ is_there).astype(np.int32)
+    return changed[was_there[changed]], changed[is_there[changed]]
 
 
 def _gaps(ids: np.ndarray) -> np.ndarray:
@@ -113,4 +134,4 @@ def _pairs(cm: np.ndarray) -> np.ndarray:
 
 def _shift(xy: np.ndarray, by: np.ndarray) -> None:
     # NumPy broadcasts slowly along an axis of two, and quickly over complex numbers.
-    xy.view(np.complex128)[:] += complex(*by)
+    xy.view(np.complex128)[:] += complex(*by.tolist())

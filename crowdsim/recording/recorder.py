@@ -23,6 +23,7 @@ from crowdsim.recording.tables import TABLES, Totals, pack_rows
 BATCH_FRAMES = 256
 BATCH_PEOPLE = 4_000_000  # summed over its frames
 BATCH_WALL_S = 2.0
+ZERO = np.zeros(2)
 
 Rows = list[tuple[str, np.ndarray]]  # by the name of their dataset
 
@@ -70,15 +71,18 @@ class Recorder:
         if len(rows := pack_rows(table, columns)):
             self._rows.append((table, rows))
 
-    def add_frame(self, step: int, ids: np.ndarray, xy: np.ndarray, totals: Totals) -> None:
-        """Record who is on site (`ids`, ascending) and where (`xy`, (n, 2) [m]) at a step."""
+    def add_frame(
+        self, step: int, ids: np.ndarray, xy: np.ndarray, totals: Totals, origin: np.ndarray = ZERO
+    ) -> None:
+        """Record who is on site (`ids`, ascending) and where (`xy`, (n, 2) [m] from `origin`)."""
         self._check_open()
         if self._error:
             self._error_raised = True
             raise self._error
         ids, xy = np.array(ids, np.int32), np.asarray(xy)
         self._check_frame(step, ids, xy, totals)
-        block, key = self._encoder.encode(Snapshot(ids, self._to_centimetres(step, ids, xy)))
+        cm = self._to_centimetres(step, ids, xy, origin)
+        block, key = self._encoder.encode(Snapshot(ids, cm))
         frame = {"step": step, "offset": self._offset, "size": len(block), "key": key}
         self._offset += len(block)
         with self._handover:
@@ -129,15 +133,17 @@ class Recorder:
                 f"step {step}: {totals.entered} entered and {totals.left} left, "
                 f"but {len(ids)} are on site"
             )
-        if len(ids) and (ids[0] < 0 or (ids[1:] <= ids[:-1]).any()):
+        if len(ids) and (ids[0] < 0 or np.count_nonzero(ids[1:] <= ids[:-1])):
             raise ValueError(f"step {step}: ids must ascend from zero or more, without repeats")
 
-    def _to_centimetres(self, step: int, ids: np.ndarray, xy: np.ndarray) -> np.ndarray:
-        cm, reach = positions.to_centimetres(xy, self._store.origin), positions.REACH_CM
-        if len(cm) and not -reach < cm.min() <= cm.max() < reach:  # NaN fails too
-            row = np.argmin((np.abs(cm) < reach).all(axis=1))
+    def _to_centimetres(
+        self, step: int, ids: np.ndarray, xy: np.ndarray, origin: np.ndarray
+    ) -> np.ndarray:
+        cm = positions.to_centimetres(xy, self._store.origin - origin)
+        if np.count_nonzero(near := np.abs(cm) < positions.REACH_CM) < cm.size:  # NaN fails too
+            row = near.all(axis=1).argmin()
             raise ValueError(
-                f"step {step}: person {ids[row]} is at {tuple(xy[row].tolist())}, "
+                f"step {step}: person {ids[row]} is at {tuple((origin + xy[row]).tolist())}, "
                 "which is not a finite position near the site"
             )
         return cm.astype(np.int32)
@@ -194,7 +200,7 @@ class _Batch:
             parts[name].append(rows)
         # As bytes: NumPy would compare the columns of every part with those of the first.
         batch = {
-            name: np.frombuffer(b"".join(rows.tobytes() for rows in own), own[0].dtype)
+            name: np.frombuffer(b"".join(rows.view(np.uint8).data for rows in own), own[0].dtype)
             for name, own in parts.items()
         }
         if self.frames:

@@ -104,9 +104,7 @@ class Store:
         self._need(sum(rows.nbytes for rows in batch.values()))
         self._sound = False
         for name, rows in batch.items():
-            start = int(self._counts[name][0])
-            self._datasets[name].resize((start + len(rows),))
-            self._datasets[name][start:] = rows
+            _write_from(self._datasets[name], self.count(name), rows)
             self._counts[name] += len(rows)
         self._commit()
 
@@ -144,6 +142,15 @@ class Store:
 
     def _beside(self, suffix: str) -> Path:
         return _beside(self._path, suffix)
+
+
+def _write_from(dataset: h5py.Dataset, start: int, rows: np.ndarray) -> None:
+    """As `dataset[start:] = rows`, which spends most of its time on converting labels."""
+    rows = np.ascontiguousarray(rows, dataset.dtype)
+    dataset.id.set_extent((start + len(rows),))
+    stretch = dataset.id.get_space()
+    stretch.select_hyperslab((start,), rows.shape)
+    dataset.id.write(h5py.h5s.create_simple(rows.shape), stretch, rows, dataset.id.get_type())
 
 
 def require_idle(path: Path) -> None:

@@ -19,6 +19,7 @@ TOLERANCE = 1e-3  # a smaller gain is not passed on [m]
 FAR_BITS = int(np.float32(at.FAR).view(np.int32))
 NODES_AT_ONCE = 2_000_000  # summed over the fields that are solved together
 BLOCK = 256  # GPU threads per field
+APART = 32  # between two fields' counters, or a CPU's threads would fight over their cache line
 ROUNDS_BETWEEN_CHECKS = 64  # asking a GPU whether it has finished makes the host wait
 
 # Who solves a field: one thread in all, a thread each, a block each, or a block and a launch per
@@ -84,11 +85,12 @@ class Solver:
     def _solve(self, sources: Sequence[NDArray], slowness: NDArray, times: NDArray) -> None:
         fields = len(sources)
         band = np.empty((fields, 2, self._nodes), np.int32)
-        lengths = np.zeros((fields, 3), np.int32)
+        lengths = np.zeros((fields, APART), np.int32)
         for field, nodes in enumerate(sources):
             times[field, nodes] = 0
             band[field, 1, : len(nodes)], lengths[field, 1] = nodes, len(nodes)
-        earliest = np.tile(np.array([at.FAR, 0, at.FAR], np.float32).view(np.int32), fields)
+        earliest = np.full((fields, APART), FAR_BITS, np.int32)
+        earliest[:, 1] = 0
         listed = np.zeros(times.shape, np.int32)
         work = [slowness, times, times.view(np.int32).copy(), listed, band, earliest, lengths]
         work = [array.reshape(-1) for array in work]
@@ -100,7 +102,7 @@ class Solver:
             _spread(mode, *self._mesh, *work, fields, 1, self._advance)
             return
         on_device, turn = [at.upload(array) for array in work], 1
-        while on_device[-1].to_numpy()[turn % 3 :: 3].any():
+        while on_device[-1].to_numpy()[turn % 3 :: APART].any():
             for _ in range(ROUNDS_BETWEEN_CHECKS):
                 _spread(mode, *self._mesh, *on_device, fields, turn, self._advance)
                 turn += 1
@@ -121,7 +123,7 @@ def _time_across(rise: float, edge: float, side: float, dot: float, cross: float
 @ti.func
 def _enlist(work: Ref, field: int, node: int, turn: int):
     if ti.atomic_max(work.listed[field * work.nodes + node], turn) < turn:
-        entry = ti.atomic_add(work.lengths[3 * field + turn % 3], 1)
+        entry = ti.atomic_add(work.lengths[APART * field + turn % 3], 1)
         work.band[(2 * field + turn % 2) * work.nodes + entry] = node
 
 
@@ -148,8 +150,8 @@ def _offer(work: Ref, field: int, entry: int, turn: int, horizon: float):
 
 @ti.func
 def _offer_all(work: Ref, field: int, lane: int, lanes: Ref, turn: int, advance: float):
-    horizon = ti.bit_cast(work.earliest[3 * field + turn % 3], ti.f32) + advance
-    for k in range((work.lengths[3 * field + turn % 3] - lane + lanes - 1) // lanes):
+    horizon = ti.bit_cast(work.earliest[APART * field + turn % 3], ti.f32) + advance
+    for k in range((work.lengths[APART * field + turn % 3] - lane + lanes - 1) // lanes):
         _offer(work, field, lane + k * lanes, turn, horizon)
 
 
@@ -157,15 +159,15 @@ def _offer_all(work: Ref, field: int, lane: int, lanes: Ref, turn: int, advance:
 def _settle_all(work: Ref, field: int, lane: int, lanes: Ref, turn: int):
     """Accept the offers that were made for this round."""
     earliest = FAR_BITS
-    for k in range((work.lengths[3 * field + turn % 3] - lane + lanes - 1) // lanes):
+    for k in range((work.lengths[APART * field + turn % 3] - lane + lanes - 1) // lanes):
         node = work.band[(2 * field + turn % 2) * work.nodes + lane + k * lanes]
         best = work.trial[field * work.nodes + node]
         work.settled[field * work.nodes + node] = ti.bit_cast(best, ti.f32)
         earliest = ti.min(earliest, best)
-    ti.atomic_min(work.earliest[3 * field + turn % 3], earliest)
+    ti.atomic_min(work.earliest[APART * field + turn % 3], earliest)
     if lane == 0:
-        work.earliest[3 * field + (turn + 1) % 3] = FAR_BITS
-        work.lengths[3 * field + (turn + 1) % 3] = 0
+        work.earliest[APART * field + (turn + 1) % 3] = FAR_BITS
+        work.lengths[APART * field + (turn + 1) % 3] = 0
 
 
 @ti.kernel
@@ -200,7 +202,7 @@ def _spread(
         ti.loop_config(block_dim=lanes, serialize=mode == IN_TURN)
         for thread in range(fields * lanes):
             field, lane, turn = thread // lanes, thread % lanes, first_turn
-            while lengths[3 * field + turn % 3] > 0:
+            while lengths[APART * field + turn % 3] > 0:
                 _offer_all(work, field, lane, lanes, turn, advance)
                 turn += 1
                 if ti.static(mode == BLOCK_EACH):

@@ -4,7 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, diags_array
 
-from crowdsim.venue.diffusion import Diffusion
+from crowdsim.arrays import clip
+from crowdsim.venue.diffusion import Diffusion, compact
 from crowdsim.venue.mesh import Mesh
 
 SMOOTHING_PASSES = 14  # or a crowd in a corridor would swing from wall to wall
@@ -23,19 +24,23 @@ class Congestion:
         mean = csr_array((np.full(3 * count, 1 / 3), mesh.triangles.ravel(), rows))
         node_areas = np.maximum(mean.T @ mesh.areas, 1e-9)
         to_nodes = diags_array(1 / node_areas) @ mean.T
-        self._to_triangles = mean.astype(np.float32)
-        self._to_nodes = to_nodes.tocsr().astype(np.float32)
+        self._to_triangles, self._to_nodes = compact(mean), compact(to_nodes.tocsr())
         blend = to_nodes @ diags_array(np.minimum(mesh.areas, FINE_AREA)) @ mean
         self._diffusion = Diffusion(SMOOTHING_PASSES * blend, SMOOTHING_PASSES)
         self.density = np.zeros(count, np.float32)
 
-    def slowdown(self, triangles: NDArray) -> NDArray[np.float32]:
-        """Take in everyone's triangle, and give free speed over speed, near Weidmann's curve."""
+    def take_in(self, triangles: NDArray) -> None:
+        """Blend in where everyone is now."""
         people = np.bincount(triangles, minlength=len(self.density)).astype(np.float32)
-        at_nodes = self._diffusion.of(self._to_nodes @ people)
-        self.density = MEMORY * self.density + (1 - MEMORY) * (self._to_triangles @ at_nodes)
-        self.density[self.density < 1e-6] = 0  # or it decays to denormals, which are slow
-        return 1 + SLOWING * np.clip(self.density - FREE_FLOW, 0, 5) ** 2
+        now = self._to_triangles @ self._diffusion.of(self._to_nodes @ people)
+        now *= 1 - MEMORY
+        self.density *= MEMORY
+        self.density += now
+        self.density *= self.density >= 1e-6  # or it decays to denormals, which are slow
+
+    def slowdown(self, where: NDArray | slice = slice(None)) -> NDArray[np.float32]:
+        """Free speed over speed in some triangles, near Weidmann's curve."""
+        return 1 + SLOWING * clip(self.density[where] - FREE_FLOW, 0, 5) ** 2
 
     def forget(self) -> None:
         self.density.fill(0)

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import coo_array, diags_array
 
+from crowdsim.arrays import distinct, indices
 from crowdsim.venue.diffusion import Diffusion
 from crowdsim.venue.mesh import Mesh
 
@@ -29,8 +30,11 @@ class Easing:
         weights = ((sides[0] * sides[1]).sum(axis=2) / (4 * areas[:, None] + 1e-12)).ravel()
         ends = np.append(one, other), np.append(other, one)
         edges = coo_array((np.tile(weights, 2), ends), shape=(count, count)).tocsr()
-        self._linked = np.flatnonzero(np.diff(edges.indptr))
-        self._neighbours, self._first = edges.indices.astype(np.intp), edges.indptr[self._linked]
+        self._neighbours, self._first = edges.indices.astype(np.intp), edges.indptr.astype(np.intp)
+        self._degree = np.diff(self._first)
+        self._linked = np.flatnonzero(self._degree)
+        spread = (self._degree[self._linked] - 1) * np.arange(3)[:, None] // 2
+        self._some_neighbours = self._neighbours[self._first[self._linked] + spread]
 
         edges.data = np.maximum(edges.data, 0)
         ground = np.bincount(triangles.ravel(), np.repeat(areas / 3, 3), count) + 1e-12
@@ -39,11 +43,23 @@ class Easing:
     def of(self, times: NDArray[np.float32]) -> NDArray[np.float32]:
         """The eased field. It ends where `times` does, and falls all the way there."""
         eased = self._diffusion.of(times, keep_zeros=True)
+        own, (first, second, third) = eased.take(self._linked), eased.take(self._some_neighbours)
+        lowest = np.minimum(np.minimum(first, second), third)
+        suspects = self._linked[indices((own <= lowest) & (own < np.inf))]
         for _ in range(MOST_FILLS):
-            own = eased[self._linked]
-            lowest = np.minimum.reduceat(eased[self._neighbours], self._first)
-            hollow = (own <= lowest) & (own > 0) & (own < np.inf)  # it would trap people
-            if not hollow.any():
+            around, starts = self._around(suspects)
+            own, lowest = eased[suspects], np.minimum.reduceat(eased[around], starts)
+            hollow = indices((own <= lowest) & (own > 0) & (own < np.inf))  # it would trap people
+            if len(hollow) == 0:
                 return eased
-            eased[self._linked[hollow]] = lowest[hollow] + FILL
+            filled = suspects[hollow]
+            eased[filled] = lowest[hollow] + FILL
+            suspects = distinct(np.concatenate([filled, self._around(filled)[0]]))
         return times
+
+    def _around(self, nodes: NDArray) -> tuple[NDArray, NDArray]:
+        """The neighbours of one node after another, and where those of each begin."""
+        degree = self._degree[nodes]
+        starts = degree.cumsum() - degree
+        shift = (self._first[nodes] - starts).repeat(degree)
+        return self._neighbours[shift + np.arange(len(shift))], starts

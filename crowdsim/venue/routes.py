@@ -7,7 +7,7 @@ import shapely
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
-from crowdsim.arrays import distinct
+from crowdsim.arrays import distinct, indices
 from crowdsim.kernels.terrain import WALL_RANGE, Terrain
 from crowdsim.venue.congestion import Congestion
 from crowdsim.venue.easing import Easing
@@ -102,8 +102,11 @@ class Routes:
         if self.closed[opening] == closed:
             return
         self.closed[opening] = closed
-        self._close()
         blocks_ground = (self._venue.leaf == opening).any()  # one on the plan's edge does not
+        if blocks_ground:
+            self._close()
+        else:
+            self.terrain.set_closed(self.closed)
         self._solve([r for r, ends in enumerate(self._ends) if blocks_ground or place in ends])
 
     def reweight(self, triangles: NDArray, held_up_routes: NDArray, held_up_at: NDArray) -> None:
@@ -118,19 +121,21 @@ class Routes:
             del self._weighted[route], self._slowdown[route]
             self._follow_plain(route)
         wanted = held_up >= HEAVY_USE
-        if not (wanted.any() or self._weighted):
+        if not (self._weighted or np.count_nonzero(wanted)):
             self._congestion.forget()
             return
-        slowdown = self._congestion.slowdown(triangles)
+        self._congestion.take_in(triangles)
+        met_with = self._congestion.slowdown(held_up_at)
         for route, assumed in self._slowdown.items():
-            where = held_up_at[held_up_routes == route]
-            change = np.abs(np.log(slowdown[where] / assumed[where])).sum()
+            own = indices(held_up_routes == route)
+            change = np.abs(np.log(met_with[own] / assumed[held_up_at[own]])).sum()
             changed = change > MATERIAL * max(held_up[route], HEAVY_USE)
             wanted[route] = changed or self._age[route] >= LONGEST_UNCHANGED
-        urgency = np.sqrt(held_up) * self._age * wanted
-        chosen = [int(r) for r in np.argsort(-urgency, kind="stable")[:REWEIGHTS] if wanted[r]]
-        if not chosen:
+        if len(stale := indices(wanted)) == 0:
             return
+        urgency = np.sqrt(held_up[stale]) * self._age[stale]
+        chosen = stale[(-urgency).argsort(kind="stable")[:REWEIGHTS]].tolist()
+        slowdown = self._congestion.slowdown()
         sources = [self._sources(route) for route in chosen]
         fields = self.terrain.travel_times(sources, self._cost * slowdown)
         for route, field in zip(chosen, fields, strict=True):

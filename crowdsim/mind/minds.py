@@ -24,6 +24,7 @@ from crowdsim.mind.repertoire import Action, Goal, Repertoire, Sense
 from crowdsim.mind.safety import guard_cordons, look_at_exits, safety
 from crowdsim.mind.scripted import Scripted
 from crowdsim.mind.seam import Percepts
+from crowdsim.mind.seating import find_spots
 from crowdsim.mind.setting import Setting
 from crowdsim.mind.standing import Standing
 from crowdsim.mind.strolling import walking_to
@@ -154,7 +155,7 @@ class Minds(Stateful):
             due = self.plans.due(now, percepts.arrived)
             self.think_at[self.plans.check(Visitors(self, due))] = 0
             decide(self, thinkers(self))
-            turn_away(self, self.standing.find_spots(percepts))
+            turn_away(self, find_spots(self.standing, percepts))
         if round(now) % 2 == 0:
             look_at_exits(self)
             if len(self.setting.world.cordoned):

@@ -50,12 +50,21 @@ class StandingRoom:
         """The remoteness of the farthest spot that a crowd of this size uses."""
         return self._edges[min(crowd, len(self.rank))]
 
+    def depth(self, crowd: int) -> int:
+        """How many spots there are up to the last that a crowd of this size uses."""
+        return int(self.remoteness.searchsorted(self.edge(crowd), "right"))
+
+    def nearest(self, points: NDArray, count: int) -> NDArray[np.intp]:
+        """(points, count): spots, nearest first. If there are too few, the last is repeated."""
+        found = self._tree.query(points, min(count, len(self.points)))[1].reshape(len(points), -1)
+        return found.take(np.arange(count), axis=1, mode="clip")
+
     @cached_property
     def _edges(self) -> NDArray[np.float64]:
         return np.maximum.accumulate(np.append(0, self.remoteness[self.rank.argsort()]))
 
     @cached_property
-    def tree(self) -> KDTree:
+    def _tree(self) -> KDTree:
         return KDTree(self.points)
 
 

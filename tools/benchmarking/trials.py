@@ -130,7 +130,7 @@ def host_share(case: Case, windows: int, seconds: int, device: str) -> tuple[lis
         watch_kernels(watch.span),
         watch.watch(Minds, "minds"),
         watch.watch(_Batch, WRITER),
-        patch("crowdsim.mind.standing.standing_room", timed_room),
+        patch("crowdsim.mind.rooms.standing_room", timed_room),
     ):
         for k in range(windows):
             start = round((k + 0.5) * stretch)

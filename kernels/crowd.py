@@ -22,6 +22,7 @@ SLEEPERS_PER_WALKER = 30  # that cost as much
 WORTH_SHARING_ROWS = 40_000  # people in the run
 ROOMY_GRID = 16_384  # [cells]
 SORT_EVERY = 20  # [s]
+NEVER = 2**31 - 1  # [step]
 LAST_READ = ("position", "density", "ints")  # state too: all that is kept of those who have left
 
 
@@ -152,6 +153,7 @@ class Crowd:
         threads = self.threads
         if threads is None:
             threads = self._mode_for(self._awake + slots // SLEEPERS_PER_WALKER)
+        self._unread_from = min(self._unread_from, first_step)
         self._launch(threads, slots, first_step, steps)
 
     def compile(self) -> None:
@@ -223,8 +225,9 @@ class Crowd:
         local, density, ints = self._read_into
         self._counts.fill(0)
         if self._slots:
-            transfer.read(self._motion, self._state, self._slots, local, density, ints, self._counts)
-        self._awake, any_lost = self._counts.tolist()
+            rows = self._motion, self._state, self._slots, self._unread_from
+            transfer.read(*rows, local, density, ints, self._counts)
+        self._unread_from, (self._awake, any_lost) = NEVER, self._counts.tolist()
         if any_lost:
             lost = np.flatnonzero(~np.isfinite(local).all(axis=1))
             raise FloatingPointError(f"the position of person {lost[0]} is no longer finite")
@@ -249,6 +252,7 @@ class Crowd:
         self._terrain.openings.from_numpy(saved["openings"])
         self._slot_of = saved["slot_of"].copy()
         self._slots = len(saved["motion"])  # those in use come first
+        self._unread_from = -NEVER  # the first step that the last reading does not show
         self._read_into = tuple(saved[name].copy() for name in LAST_READ)
         self._allocate(saved["motion"], saved["state"], max(len(saved["motion"]), 256))
 

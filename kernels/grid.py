@@ -6,6 +6,7 @@ A cell holds any number of bodies, in the order of their slots, which makes sums
 
 from crowdsim.kernels import layout as at
 from crowdsim.kernels.device import ti
+from crowdsim.kernels.intent import slept_since
 from crowdsim.kernels.layout import Ref
 from crowdsim.kernels.plane import pair
 
@@ -52,7 +53,7 @@ def _put_body(people: Ref, grid: Ref, slot: int, index: int):
     state, motion = people.state[slot], people.motion[slot]
     status = state[at.STATUS]
     if state[at.TOUCHED]:
-        status = ti.select((status == at.ASLEEP) & (state[at.TOUCHED] > 0), at.STANDING, status)
+        status = ti.select(status == at.ASLEEP, at.STANDING, status)
         people.state[slot][at.STATUS], people.state[slot][at.TOUCHED] = status, 0
     body = motion[: at.BODY_SLOT + 1]
     body[at.BODY_STATUS], body[at.BODY_SLOT] = status, slot
@@ -120,7 +121,7 @@ def update_in_turn(people: Ref, grid: Ref, scratch: Ref, slots: int, step: int):
     for slot in range(slots):
         state = people.state[slot]
         scratch[changed] = slot
-        changed += ti.select((state[at.STATUS] != at.ASLEEP) | (state[at.TOUCHED] != 0), 1, 0)
+        changed += ti.select(slept_since(state, step - 1) & (state[at.TOUCHED] == 0), 0, 1)
     succeeds, k = changed < WORTH_UPDATING * slots, 0
     while succeeds and k < changed:
         slot = scratch[k]

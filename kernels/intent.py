@@ -22,6 +22,19 @@ def set_status(people: Ref, slot: int, status: int, step: int):
 
 
 @ti.func
+def fall_asleep(people: Ref, slot: int, step: int):
+    people.state[slot][at.STATUS] = at.ASLEEP
+    people.state[slot][at.DOZED_AT] = step
+    people.motion[slot][at.SPEED] = 0.0
+
+
+@ti.func
+def slept_since(state: Ref, step: int):
+    """Whether someone's rows are as they were before a step, by their `state` row."""
+    return (state[at.STATUS] == at.ASLEEP) & (state[at.DOZED_AT] < step)
+
+
+@ti.func
 def begin_intent(people: Ref, slot: int, step: int):
     stands = people.state[slot][at.STANCE] == at.STAND
     set_status(people, slot, ti.select(stands, at.STANDING, at.WALKING), step)

@@ -32,7 +32,8 @@ MATE = 5  # the id of the next in their group, in a ring
 SINCE = 6  # the step of their last progress; when WAITING, of their turn; when LEFT, of leaving
 ENTERED = 7  # [step]
 IN_SIGHT = 8  # whether the straight way to their point is clear
-TOUCHED = 9  # 1 if a neighbour is to wake them; -1 if they have only just fallen asleep
+DOZED_AT = IN_SIGHT  # which only a walker needs: the step in which a sleeper last changed
+TOUCHED = 9  # set by a neighbour, to wake them
 STATE_COLUMNS = 10
 
 # STATUS. From WALKING upward, a person is on site. One who is TRACKED is moved from outside.

@@ -69,12 +69,17 @@ def hasten_launches(ti: Any, in_host_memory: Callable[[], bool]) -> None:
         return [isinstance(argument.annotation, ti.template) for argument in kernel.arguments]
 
     def prepare(kernel: Any, args: tuple[Any, ...]) -> _Launcher:
-        program, source = kernel.runtime.prog, kernel.compiled_kernels[kernel.ensure_compiled(*args)]
+        program, source = (
+            kernel.runtime.prog,
+            kernel.compiled_kernels[kernel.ensure_compiled(*args)],
+        )
         compiled = program.compile_kernel(program.config(), program.get_device_caps(), source)
         passed, by_address = count(), in_host_memory()
         setters = [
             None if fixed else _setter(ti, (next(passed),), argument.annotation, value, by_address)
-            for argument, value, fixed in zip(kernel.arguments, args, templates(kernel), strict=True)
+            for argument, value, fixed in zip(
+                kernel.arguments, args, templates(kernel), strict=True
+            )
         ]
         return _Launcher(source, compiled, setters)
 

@@ -3,7 +3,7 @@
 from crowdsim.kernels import layout as at
 from crowdsim.kernels import notes as of
 from crowdsim.kernels.device import ti
-from crowdsim.kernels.intent import find_way, set_status
+from crowdsim.kernels.intent import fall_asleep, find_way, set_status
 from crowdsim.kernels.layout import Ref, Vec2
 from crowdsim.kernels.navigation import trace
 from crowdsim.kernels.neighbours import look_around
@@ -93,7 +93,9 @@ def decide(weights: Ref, notes: Ref, k: int, dt: float):
 
 
 @ti.func
-def move(people: Ref, ground: Ref, grid: Ref, index: int, notes: Ref, k: int, dt: float):
+def move(
+    people: Ref, ground: Ref, grid: Ref, index: int, notes: Ref, k: int, step: int, dt: float
+):  # fmt: skip
     """Go as far as the walls allow."""
     me = grid.bodies[index]
     slot, position = int(me[at.BODY_SLOT]), pair(me, at.X)
@@ -115,5 +117,4 @@ def move(people: Ref, ground: Ref, grid: Ref, index: int, notes: Ref, k: int, dt
         covered = ti.select(reached >= 0, stride.norm(), 0.0)
         people.motion[slot][at.SPEED] = covered / dt
         if me[at.BODY_STATUS] == at.STANDING and covered < AT_REST:
-            people.state[slot][at.STATUS], people.state[slot][at.TOUCHED] = at.ASLEEP, -1
-            people.motion[slot][at.SPEED] = 0.0
+            fall_asleep(people, slot, step)

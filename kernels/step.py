@@ -47,7 +47,7 @@ def _advance_some(
             for k in range(in_hand):  # spare columns too, so that all are rounded alike
                 stages.decide(weights, notes, k, dt)
         for k in range(count):
-            stages.move(people, ground, grid, awake[k], notes, k, dt)
+            stages.move(people, ground, grid, awake[k], notes, k, step, dt)
             slot = int(grid.bodies[awake[k]][at.BODY_SLOT])
             if people.state[slot][at.STATUS] == at.AT_EXIT:
                 ask_to_leave(people, ground, grid, leavers, slot, step)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from crowdsim.kernels import layout as at
 from crowdsim.kernels.device import on_cpu, ti
-from crowdsim.kernels.intent import begin_intent
+from crowdsim.kernels.intent import begin_intent, slept_since
 
 READ = (at.STATUS, at.TRIANGLE, at.SINCE, at.ENTERED, at.ROUTE)
 NOT_FINITE = 0x7F800000  # a float's exponent; the compiler assumes that there is no infinity
@@ -70,28 +70,33 @@ def read(
     motion: at.Motion,
     state: at.State,
     slots: int,
+    since: int,
     position: at.Fields,
     density: at.Reals,
     ints: IntRows,
     counts: at.Ints,
 ):
-    """Write each person's row at their id. Add to `counts` those awake, and those lost."""
+    """Write each person's row at their id, unless they have slept `since` before that step.
+
+    Adds to `counts` those who are awake, and those whose position is not finite.
+    """
     awake, lost = 0, 0
     ti.loop_config(serialize=ti.static(on_cpu()))
     for slot in range(slots):
-        own_motion, own_state = motion[slot], state[slot]
-        person = own_state[at.ID]
-        position[person, 0] = own_motion[at.X]
-        position[person, 1] = own_motion[at.Y]
-        density[person] = own_motion[at.DENSITY]
-        for row, column in ti.static(enumerate(READ)):
-            ints[row, person] = own_state[column]
-        awake += ti.select((own_state[at.STATUS] >= at.WALKING) & (own_state[at.STATUS] < at.ASLEEP), 1, 0)
-        exponent = ti.bit_cast(own_motion[at.X] + own_motion[at.Y], ti.i32) & NOT_FINITE
-        lost += ti.select(exponent == NOT_FINITE, 1, 0)
-        # Never so. Vulkan and Metal upload a NumPy array only if the kernel reads it, and would
-        # return rubbish in the rows of those who have no slot.
-        if person < 0:
-            ints[0, 0] += int(position[0, 0] + density[0])
+        if not slept_since(state[slot], since):
+            own_motion, own_state = motion[slot], state[slot]
+            person, status = own_state[at.ID], own_state[at.STATUS]
+            position[person, 0] = own_motion[at.X]
+            position[person, 1] = own_motion[at.Y]
+            density[person] = own_motion[at.DENSITY]
+            for row, column in ti.static(enumerate(READ)):
+                ints[row, person] = own_state[column]
+            awake += ti.select((status >= at.WALKING) & (status < at.ASLEEP), 1, 0)
+            exponent = ti.bit_cast(own_motion[at.X] + own_motion[at.Y], ti.i32) & NOT_FINITE
+            lost += ti.select(exponent == NOT_FINITE, 1, 0)
+            # Never so. Vulkan and Metal upload a NumPy array only if the kernel reads it, and
+            # would return rubbish in the rows that are not written.
+            if person < 0:
+                ints[0, 0] += int(position[0, 0] + density[0])
     counts[0] += awake
     counts[1] += lost

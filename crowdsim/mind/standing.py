@@ -60,7 +60,9 @@ class Standing(Stateful):
 
     def audience(self, places: NDArray, percepts: Percepts) -> NDArray:
         """How many stand at each of some places."""
-        there = self.place.take(indices(percepts.arrived & self.company.present & (self.place >= 0)))
+        there = self.place.take(
+            indices(percepts.arrived & self.company.present & (self.place >= 0))
+        )
         return np.bincount(there, minlength=len(self.expected))[places]
 
     def in_cordon(self, ids: NDArray) -> NDArray[np.bool_]:

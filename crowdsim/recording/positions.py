@@ -45,7 +45,9 @@ class Encoder:
 
     def __init__(self) -> None:
         # Little but runs of zeros repeats, so a tiny table finds it quickest.
-        tuning = zstandard.ZstdCompressionParameters.from_level(1, hash_log=6, min_match=7, write_checksum=1)
+        tuning = zstandard.ZstdCompressionParameters.from_level(
+            1, hash_log=6, min_match=7, write_checksum=1
+        )
         self._packer = zstandard.ZstdCompressor(compression_params=tuning)
         self._before = NOBODY
         self._frames, self._people = KEY_FRAMES, 0  # since the last key frame

@@ -42,7 +42,10 @@ class Diffusion:
 
 def compact(matrix: csr_array) -> csr_array:
     """In 32 bits, and without zeros, which would make NaN of an infinite value."""
-    parts = matrix.data.astype(np.float32), *(a.astype(np.int32) for a in (matrix.indices, matrix.indptr))
+    parts = (
+        matrix.data.astype(np.float32),
+        *(a.astype(np.int32) for a in (matrix.indices, matrix.indptr)),
+    )
     small = csr_array(parts, matrix.shape)
     small.eliminate_zeros()
     return small

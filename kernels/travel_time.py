@@ -140,12 +140,15 @@ def _offer(work: Ref, field: int, entry: int, turn: int, horizon: float):
             slowness = work.slowness[ends[2]]
             known = [work.settled[base + ends[k]] for k in ti.static(range(2))]
             for to, via in ti.static([(0, 1), (1, 0)]):
-                time = here + _time_across(
-                    known[via] - here, shape[via], shape[to], shape[2], shape[3], slowness
-                )
-                if (time < known[to] * (1 - 1e-6) - TOLERANCE) & (slowness > 0):
-                    ti.atomic_min(work.trial[base + ends[to]], ti.bit_cast(time, ti.i32))
-                    _enlist(work, field, ends[to], turn + 1)
+                # No way across is shorter than the triangle's height.
+                lead = known[to] - at_most(known[via], here)
+                if (lead * shape[via] > slowness * shape[3]) & (slowness > 0):
+                    time = here + _time_across(
+                        known[via] - here, shape[via], shape[to], shape[2], shape[3], slowness
+                    )
+                    if time < known[to] * (1 - 1e-6) - TOLERANCE:
+                        ti.atomic_min(work.trial[base + ends[to]], ti.bit_cast(time, ti.i32))
+                        _enlist(work, field, ends[to], turn + 1)
 
 
 @ti.func

@@ -8,7 +8,7 @@ import numpy as np
 import shapely
 from numpy.typing import NDArray
 
-from crowdsim.arrays import indices, rows_of
+from crowdsim.arrays import indices
 from crowdsim.bodies import Bodies
 from crowdsim.external import ExternalPersons
 from crowdsim.festival.census import Census
@@ -156,9 +156,8 @@ class Chronicle:
         outside = sum(self._gates.waiting_off_plan(now).tolist())
         if len(held_back := indices(bodies.held_back())):
             outside += np.count_nonzero(reading.since[held_back] < step)
-        ids = indices(bodies.on_site)
         totals = Totals(entered, left, agent_steps, wall_s, outside)
-        self.recorder.add_frame(step, ids, rows_of(reading.local, ids), totals, reading.origin)
+        self.recorder.add_frame(step, bodies.on_site, reading.local, reading.origin, totals)
 
     def _entered(self, ids: NDArray, steps: NDArray, by_gate: bool) -> None:
         roster, names = self._roster, self._external.name[ids]

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from copy import copy
 from dataclasses import dataclass
 from functools import cache, partial
-from itertools import compress, count
+from itertools import compress
 from operator import is_not
 from typing import Any
 
@@ -69,18 +69,14 @@ def hasten_launches(ti: Any, in_host_memory: Callable[[], bool]) -> None:
         return [isinstance(argument.annotation, ti.template) for argument in kernel.arguments]
 
     def prepare(kernel: Any, args: tuple[Any, ...]) -> _Launcher:
-        program, source = (
-            kernel.runtime.prog,
-            kernel.compiled_kernels[kernel.ensure_compiled(*args)],
-        )
+        program = kernel.runtime.prog
+        source = kernel.compiled_kernels[kernel.ensure_compiled(*args)]
         compiled = program.compile_kernel(program.config(), program.get_device_caps(), source)
-        passed, by_address = count(), in_host_memory()
-        setters = [
-            None if fixed else _setter(ti, (next(passed),), argument.annotation, value, by_address)
-            for argument, value, fixed in zip(
-                kernel.arguments, args, templates(kernel), strict=True
-            )
-        ]
+        setters: list[Setter | None] = [None] * len(args)
+        passed = [k for k, is_template in enumerate(templates(kernel)) if not is_template]
+        for index, k in enumerate(passed):
+            annotation = kernel.arguments[k].annotation
+            setters[k] = _setter(ti, (index,), annotation, args[k], in_host_memory())
         return _Launcher(source, compiled, setters)
 
     def call(kernel: Any, *args: Any, **named: Any) -> Any:
@@ -99,6 +95,7 @@ def hasten_launches(ti: Any, in_host_memory: Callable[[], bool]) -> None:
         kernel.runtime.prog.launch_kernel(launcher.compiled, launcher.context)
         if in_host_memory():
             last[kernel] = launcher
+        return None
 
     kernel_class.__call__ = call
 

@@ -60,10 +60,8 @@ class Standing(Stateful):
 
     def audience(self, places: NDArray, percepts: Percepts) -> NDArray:
         """How many stand at each of some places."""
-        there = self.place.take(
-            indices(percepts.arrived & self.company.present & (self.place >= 0))
-        )
-        return np.bincount(there, minlength=len(self.expected))[places]
+        there = indices(percepts.arrived & self.company.present & (self.place >= 0))
+        return np.bincount(self.place.take(there), minlength=len(self.expected))[places]
 
     def in_cordon(self, ids: NDArray) -> NDArray[np.bool_]:
         """Whose place or spot lies in an evacuated zone."""

@@ -8,11 +8,12 @@ from typing import NamedTuple
 import numpy as np
 import zstandard
 
-from crowdsim.arrays import indices
+from crowdsim.arrays import indices, rows_of
 
 REACH_CM = 2e9  # from the origin; what 32 bits can hold
 KEY_FRAMES = 64  # a seek decodes at most this many frames,
 KEY_PEOPLE = 16_000_000  # and about this many positions
+NOBODY_TURNS = np.zeros(2, np.int32)  # the head of a block in which none go and none come
 
 
 class Snapshot(NamedTuple):
@@ -25,68 +26,79 @@ class Snapshot(NamedTuple):
 NOBODY = Snapshot(np.empty(0, np.int32), np.empty((0, 2), np.int32))
 
 
-def to_centimetres(xy: np.ndarray, origin: np.ndarray) -> np.ndarray:
-    """Round metres, (n, 2), to whole centimetres from the origin."""
-    cm = xy.astype(np.float64, order="C")
-    cm *= 100.0
-    _shift(cm, -100.0 * origin)
-    return np.rint(cm, out=cm)
-
-
 def to_metres(cm: np.ndarray, origin: np.ndarray) -> np.ndarray:
-    """The inverse. Dividing last gives the float nearest to each two-place decimal."""
+    """From whole centimetres. Dividing last gives the float nearest to each two-place decimal."""
     xy = cm.astype(np.float64)
     _shift(xy, 100.0 * origin)
     return np.divide(xy, 100.0, out=xy)
 
 
 class Encoder:
-    """Turns one frame after another into its block."""
+    """Turns one frame after another into its block. Its work follows the people who move."""
 
-    def __init__(self) -> None:
+    def __init__(self, origin: np.ndarray) -> None:
         # Little but runs of zeros repeats, so a tiny table finds it quickest.
         tuning = zstandard.ZstdCompressionParameters.from_level(
             1, hash_log=6, min_match=7, write_checksum=1
         )
-        self._packer = zstandard.ZstdCompressor(compression_params=tuning)
-        self._before = NOBODY
+        self._packer, self._origin = zstandard.ZstdCompressor(compression_params=tuning), origin
         self._frames, self._people = KEY_FRAMES, 0  # since the last key frame
+        # The last frame, by id: as it was given, and as it was stored.
+        self._on_site, self._xy = np.zeros(0, bool), np.zeros((0, 2), np.float32)
+        self._cm = np.zeros(0, np.int64)  # see `_pairs`
 
-    def encode(self, now: Snapshot) -> tuple[bytes, bool]:
-        """The block, and whether it is a key frame."""
-        if key := self._frames >= KEY_FRAMES or self._people >= KEY_PEOPLE:
-            self._before, self._frames, self._people = NOBODY, 0, 0
-        planes = _byte_planes(_changes(self._before, now))
-        self._before = now
-        self._frames += 1
-        self._people += len(now.ids)
+    def encode(self, on_site: np.ndarray, xy: np.ndarray, origin: np.ndarray) -> tuple[bytes, bool]:
+        """The block, and whether it is a key frame. See `Recorder.add_frame`."""
+        if more := len(on_site) - len(self._on_site):
+            self._on_site, self._cm = np.pad(self._on_site, (0, more)), np.pad(self._cm, (0, more))
+            self._xy = np.pad(self._xy, ((0, more), (0, 0)))
+        key = self._frames >= KEY_FRAMES or self._people >= KEY_PEOPLE
+        has_turned = on_site if key else on_site ^ self._on_site
+        has_moved = (xy != self._xy).view(np.uint16).ravel() != 0
+        has_moved |= has_turned
+        has_moved &= on_site
+        movers = indices(has_moved)
+        cm = self._to_centimetres(movers, rows_of(xy, movers), origin)
+
+        head = NOBODY_TURNS
+        if len(turned := indices(has_turned)):
+            gone, come = turned[~on_site[turned]], turned[on_site[turned]]
+            head = np.concatenate(
+                [[len(gone), len(come)], _gaps(gone), _gaps(come)], dtype=np.int32
+            )
+            self._cm[come] = 0
+        moves = cm.ravel() - self._cm.take(movers).view(np.int32)
+        among_present = has_moved[on_site]
+        planes = _byte_planes(head, (moves << 1) ^ (moves >> 31), among_present)
+
+        self._on_site, self._xy, self._cm[movers] = on_site.copy(), xy.copy(), _pairs(cm)
+        self._frames = 1 + (0 if key else self._frames)
+        self._people = len(among_present) + (0 if key else self._people)
         return self._packer.compress(planes.data), key
 
-
-def _changes(before: Snapshot, now: Snapshot) -> np.ndarray:
-    """The words that turn `before` into `now`."""
-    head = np.zeros(2, np.int32)
-    if before.ids.tobytes() != now.ids.tobytes():
-        gone, come = _gone_and_come(before.ids, now.ids)
-        before = _turn_over(before, gone, come)
-        head = np.concatenate([[len(gone), len(come)], _gaps(gone), _gaps(come)])
-    words = np.empty(len(head) + now.cm.size, np.int32)
-    words[: len(head)] = head
-    moves = np.subtract(now.cm.ravel(), before.cm.ravel(), out=words[len(head) :])
-    signs = moves >> 31
-    moves += moves
-    moves ^= signs  # zigzag: small moves either way leave the high bytes zero
-    return words
+    def _to_centimetres(self, ids: np.ndarray, xy: np.ndarray, origin: np.ndarray) -> np.ndarray:
+        cm = np.multiply(xy, 100.0, dtype=np.float64)
+        _shift(cm, 100.0 * (origin - self._origin))
+        if np.count_nonzero(near := np.abs(cm) < REACH_CM) < cm.size:  # NaN fails too
+            row = near.all(axis=1).argmin()
+            raise ValueError(
+                f"person {ids[row]} is at {tuple((origin + xy[row]).tolist())}, "
+                "which is not a finite position near the site"
+            )
+        return np.rint(cm, out=cm).astype(np.int32)
 
 
-def _byte_planes(words: np.ndarray) -> np.ndarray:
-    """All the lowest bytes, then all the second lowest, and so on. Spoils `words`."""
-    planes = np.zeros((4, len(words)), np.uint8)
-    planes[0] = words
-    words >>= 8
-    planes[1] = words
-    if len(far := indices(words.view(np.uint32) > 255)):  # few, but for newcomers
-        planes[2, far], planes[3, far] = words[far] >> 8, words[far] >> 16
+def _byte_planes(head: np.ndarray, zigzag: np.ndarray, has_moved: np.ndarray) -> np.ndarray:
+    """The lowest bytes of all words, then the next, and so on. Small moves leave the last zero."""
+    planes = np.zeros((4, len(head) + 2 * len(has_moved)), np.uint8)
+    planes[:, : len(head)] = head.astype("<u4").view(np.uint8).reshape(-1, 4).T
+    rows, rest = indices(has_moved), zigzag.view(np.uint32)
+    for plane in planes:
+        plane[len(head) :].view(np.uint16)[rows] = rest.astype(np.uint8).view(np.uint16)
+        rest = (rest >> 8).view(np.uint64)
+        if len(far := indices(rest != 0)) == 0:
+            break
+        rows, rest = rows.take(far), rest.take(far).view(np.uint32)
     return planes
 
 
@@ -107,22 +119,11 @@ def decode(before: Snapshot, block: memoryview) -> Snapshot:
 
 def _turn_over(before: Snapshot, gone: np.ndarray, come: np.ndarray) -> Snapshot:
     """Take out those who have gone, and put those who have come at the origin."""
-    ids, pairs = before.ids, _pairs(before.cm)
-    if len(gone):
-        rows = ids.searchsorted(gone)
-        ids, pairs = np.delete(ids, rows), np.delete(pairs, rows)
-    if len(come):
-        rows = ids.searchsorted(come)
-        ids, pairs = np.insert(ids, rows, come), np.insert(pairs, rows, 0)
+    rows = np.searchsorted(before.ids, gone)
+    ids, pairs = np.delete(before.ids, rows), np.delete(_pairs(before.cm), rows)
+    rows = np.searchsorted(ids, come)
+    ids, pairs = np.insert(ids, rows, come), np.insert(pairs, rows, 0)
     return Snapshot(ids, pairs.view(np.int32).reshape(-1, 2))
-
-
-def _gone_and_come(before: np.ndarray, now: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """As `np.setdiff1d` both ways, which is slower for not knowing that ids lie close together."""
-    was_there, is_there = np.zeros((2, int(max([0, *before[-1:], *now[-1:]])) + 1), bool)
-    was_there[before.astype(np.intp)] = is_there[now.astype(np.intp)] = True
-    changed = indices(was_there ^ is_there).astype(np.int32)
-    return changed[was_there[changed]], changed[is_there[changed]]
 
 
 def _gaps(ids: np.ndarray) -> np.ndarray:

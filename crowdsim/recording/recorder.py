@@ -12,10 +12,10 @@ from typing import Any, Self
 
 import numpy as np
 
-from crowdsim.recording import carry, positions
+from crowdsim.recording import carry
 from crowdsim.recording.header import Header
 from crowdsim.recording.layout import Status
-from crowdsim.recording.positions import Encoder, Snapshot
+from crowdsim.recording.positions import Encoder
 from crowdsim.recording.store import Store, explain
 from crowdsim.recording.tables import TABLES, Totals, pack_rows
 
@@ -23,7 +23,6 @@ from crowdsim.recording.tables import TABLES, Totals, pack_rows
 BATCH_FRAMES = 256
 BATCH_PEOPLE = 4_000_000  # summed over its frames
 BATCH_WALL_S = 2.0
-ZERO = np.zeros(2)
 
 Rows = list[tuple[str, np.ndarray]]  # by the name of their dataset
 
@@ -53,7 +52,7 @@ class Recorder:
         self.kept_wall_s = 0.0 if last is None else float(last["wall_s"])
         self._rows: Rows = []
         self._step = header.first_step - 1 if last is None else int(last["step"])
-        self._encoder, self._offset = Encoder(), self._store.count("positions")
+        self._encoder, self._offset = Encoder(self._store.origin), self._store.count("positions")
         self._error: Exception | None = None
         self._error_raised = False
         self._handover = Condition()  # of the next two, and of the error
@@ -72,24 +71,26 @@ class Recorder:
             self._rows.append((table, rows))
 
     def add_frame(
-        self, step: int, ids: np.ndarray, xy: np.ndarray, totals: Totals, origin: np.ndarray = ZERO
+        self, step: int, on_site: np.ndarray, xy: np.ndarray, origin: np.ndarray, totals: Totals
     ) -> None:
-        """Record who is on site (`ids`, ascending) and where (`xy`, (n, 2) [m] from `origin`)."""
+        """Record a step. By id: who is `on_site`, and where, (n, 2) [m] from a fixed `origin`."""
         self._check_open()
         if self._error:
             self._error_raised = True
             raise self._error
-        ids, xy = np.array(ids, np.int32), np.asarray(xy)
-        self._check_frame(step, ids, xy, totals)
-        cm = self._to_centimetres(step, ids, xy, origin)
-        block, key = self._encoder.encode(Snapshot(ids, cm))
+        people = np.count_nonzero(on_site)
+        self._check_frame(step, people, totals)
+        try:
+            block, key = self._encoder.encode(on_site, xy, origin)
+        except ValueError as error:
+            raise ValueError(f"step {step}: {error}") from None
         frame = {"step": step, "offset": self._offset, "size": len(block), "key": key}
         self._offset += len(block)
         with self._handover:
             self._handover.wait_for(lambda: not self._batch.is_full or self._error)
             self._batch.rows += [*self._rows, ("positions", np.frombuffer(block, np.uint8))]
             self._batch.frames.append(frame | totals._asdict())
-            self._batch.people += len(ids)
+            self._batch.people += people
             if self._batch.is_full or len(self._batch.frames) == 1:
                 self._handover.notify()
         self.rows["frames"] += 1
@@ -123,30 +124,14 @@ class Recorder:
         if self._ending is not None:
             raise ValueError(f"{self.path} is closed")
 
-    def _check_frame(self, step: int, ids: np.ndarray, xy: np.ndarray, totals: Totals) -> None:
+    def _check_frame(self, step: int, people: int, totals: Totals) -> None:
         if step <= self._step:
             raise ValueError(f"step {step} is out of order: expected {self._step + 1} or later")
-        if ids.ndim != 1 or xy.shape != (len(ids), 2):
-            raise ValueError(f"step {step}: ids of shape {ids.shape}, positions of {xy.shape}")
-        if totals.entered != totals.left + len(ids):
+        if totals.entered != totals.left + people:
             raise ValueError(
                 f"step {step}: {totals.entered} entered and {totals.left} left, "
-                f"but {len(ids)} are on site"
+                f"but {people} are on site"
             )
-        if len(ids) and (ids[0] < 0 or np.count_nonzero(ids[1:] <= ids[:-1])):
-            raise ValueError(f"step {step}: ids must ascend from zero or more, without repeats")
-
-    def _to_centimetres(
-        self, step: int, ids: np.ndarray, xy: np.ndarray, origin: np.ndarray
-    ) -> np.ndarray:
-        cm = positions.to_centimetres(xy, self._store.origin - origin)
-        if np.count_nonzero(near := np.abs(cm) < positions.REACH_CM) < cm.size:  # NaN fails too
-            row = near.all(axis=1).argmin()
-            raise ValueError(
-                f"step {step}: person {ids[row]} is at {tuple((origin + xy[row]).tolist())}, "
-                "which is not a finite position near the site"
-            )
-        return cm.astype(np.int32)
 
     def _work(self) -> None:
         """The writer thread."""

@@ -42,11 +42,8 @@ class Diffusion:
 
 def compact(matrix: csr_array) -> csr_array:
     """In 32 bits, and without zeros, which would make NaN of an infinite value."""
-    parts = (
-        matrix.data.astype(np.float32),
-        *(a.astype(np.int32) for a in (matrix.indices, matrix.indptr)),
-    )
-    small = csr_array(parts, matrix.shape)
+    columns, starts = matrix.indices.astype(np.int32), matrix.indptr.astype(np.int32)
+    small = csr_array((matrix.data.astype(np.float32), columns, starts), matrix.shape)
     small.eliminate_zeros()
     return small
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
-from recordings import make_header, write_recording
+from recordings import add_frame, make_header, write_recording
 
 from crowdsim.recording import InputError, Recorder, Recording, Totals
 
@@ -109,13 +109,13 @@ def test_a_failed_write_gives_a_message_and_no_crash(tmp_path, limit):
 def test_a_disk_that_is_nearly_full_stops_the_run_in_good_order(tmp_path, monkeypatch, more_frames):
     recorder = Recorder(tmp_path / "a.h5", make_header())
     for step in range(256):
-        recorder.add_frame(step, [0], [[1, 2]], Totals(1))
+        add_frame(recorder, step, [0], [[1, 2]], Totals(1))
     with Recording(tmp_path / "a.h5") as run:  # from the writer's own process
         wait_for(run, 256)
     monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=100_000))
     with pytest.raises(OSError, match=r"disk is full.*up to 21:00:26"), recorder:
         for step in range(256, 256 + more_frames):
-            recorder.add_frame(step, [0], [[1, 2]], Totals(1))
+            add_frame(recorder, step, [0], [[1, 2]], Totals(1))
 
     with pytest.raises(InputError, match="disk is full"):
         Recorder(tmp_path / "a.h5", make_header(), overwrite=True)
@@ -126,7 +126,7 @@ def test_a_disk_that_is_nearly_full_stops_the_run_in_good_order(tmp_path, monkey
 def test_stopping_keeps_every_frame_and_no_row_after_the_last(tmp_path):
     recorder = Recorder(tmp_path / "a.h5", make_header())
     recorder.add_rows("visitors", id=0)
-    recorder.add_frame(0, [0], [[0, 0]], Totals(1))
+    add_frame(recorder, 0, [0], [[0, 0]], Totals(1))
     recorder.add_rows("visitors", id=1)
     recorder.close(complete=False)
     recorder.close()

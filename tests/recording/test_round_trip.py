@@ -5,7 +5,7 @@ from zoneinfo import ZoneInfo
 
 import numpy as np
 import pytest
-from recordings import GATE, make_header, small_site, write_recording
+from recordings import GATE, add_frame, make_header, small_site, write_recording
 
 from crowdsim.recording import InputError, Recorder, Recording, Totals
 
@@ -83,12 +83,13 @@ def test_the_header_stands_alone(tmp_path, start):
 
 
 def test_the_caller_may_reuse_its_arrays(tmp_path):
-    ids, xy, counts = np.array([3], np.int32), np.zeros((1, 2)), np.zeros(1, np.int32)
+    on_site, xy, counts = np.zeros(50, bool), np.zeros((50, 2)), np.zeros(1, np.int32)
     with Recorder(tmp_path / "a.h5", make_header()) as recorder:
         for step in range(50):
-            ids[:] = xy[:] = counts[:] = step
+            on_site[:] = np.arange(50) == step
+            xy[:] = counts[:] = step
             recorder.add_rows("audiences", time=step, place=0, count=counts)
-            recorder.add_frame(step, ids, xy, Totals(step + 1, step))
+            recorder.add_frame(step, on_site, xy, np.zeros(2), Totals(step + 1, step))
     with Recording(tmp_path / "a.h5") as run:
         assert [(f.ids[0], f.xy[0, 1]) for f in run.frames()] == [(k, k) for k in range(50)]
         assert run.table("audiences")["count"].tolist() == list(range(50))
@@ -123,18 +124,15 @@ def test_rows_broadcast_and_take_defaults(tmp_path):
         (1, [1, 7], [[0, 0], [0, np.nan]], 2, "person 7 .* not a finite position"),
         (1, [1, 7], [[-np.inf, 0], [0, 0]], 2, "person 1 .* not a finite position"),
         (1, [1, 7], [[0, 0], [3e7, 0]], 2, "person 7 .* near the site"),
-        (1, [7, 1], [[0, 0], [0, 0]], 2, "ascend"),
-        (1, [7, 7], [[0, 0], [0, 0]], 2, "ascend"),
-        (1, [1, 7], [[0, 0]], 2, "shape"),
         (1, [1, 7], [[0, 0], [0, 0]], 3, "3 entered and 0 left, but 2"),
         (0, [1, 7], [[0, 0], [0, 0]], 2, "out of order"),
     ],
 )
 def test_a_wrong_frame_stops_the_run_and_spoils_nothing(tmp_path, step, ids, xy, entered, cause):
     recorder = Recorder(tmp_path / "a.h5", make_header())
-    recorder.add_frame(0, [1], [[2, 3]], Totals(1))
+    add_frame(recorder, 0, [1], [[2, 3]], Totals(1))
     with pytest.raises(ValueError, match=cause), recorder:
-        recorder.add_frame(step, ids, xy, Totals(entered))
+        add_frame(recorder, step, ids, xy, Totals(entered))
     with Recording(tmp_path / "a.h5") as run:
         assert (len(run), run.complete) == (1, False)
 

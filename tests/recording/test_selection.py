@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from recordings import make_header
+from recordings import add_frame, make_header
 
 from crowdsim.recording import Recorder, Recording, Thoughts, Totals
 
@@ -22,7 +22,7 @@ def day(tmp_path_factory):
         recorder.add_rows("words", text=[b"Happy", "Bühne".encode()])
         recorder.add_rows("visitors", id=ids, temperament=np.where(ids == SCRIPTED, -1, 0))
         recorder.add_rows("thoughts", time=time, person=person, kind=kind, place=np.arange(ROWS))
-        recorder.add_frame(0, ids, np.ones((PEOPLE, 2)), Totals(PEOPLE))
+        add_frame(recorder, 0, ids, np.ones((PEOPLE, 2)), Totals(PEOPLE))
     with Recording(path) as recording:
         yield recording, time, person, kind
 

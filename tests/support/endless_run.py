@@ -8,7 +8,7 @@ import signal
 import sys
 
 import numpy as np
-from recordings import make_header
+from recordings import add_frame, make_header
 
 from crowdsim.recording import Recorder, Totals
 
@@ -23,7 +23,7 @@ try:
             ids = np.arange(max(step - 99, 0), step + 1)
             recorder.add_rows("visitors", id=step)
             xy = np.column_stack([ids, np.full(len(ids), step)])
-            recorder.add_frame(step, ids, xy, Totals(step + 1, ids[0]))
+            add_frame(recorder, step, ids, xy, Totals(step + 1, ids[0]))
         sys.stdin.read()
 except OSError as error:
     print(error, file=sys.stderr)

@@ -1,7 +1,7 @@
 """A synthetic recording in which people think, feel and queue."""
 
 import numpy as np
-from recordings import BAR, GATE, STAGE, make_header
+from recordings import BAR, GATE, STAGE, add_frame, make_header
 
 from crowdsim.recording import Billing, Recorder, Totals
 
@@ -46,5 +46,5 @@ def write_minded(path):
         add("departures", time=120, person=0, anger=0.125, happiness=-0.25)
         for second in range(301):
             ids = np.arange(second >= 120, 3)
-            recorder.add_frame(10 * second, ids, xy[ids], Totals(3, 3 - len(ids)))
+            add_frame(recorder, 10 * second, ids, xy[ids], Totals(3, 3 - len(ids)))
     return path

@@ -1,6 +1,7 @@
 """Synthetic recordings, for testing whatever reads one."""
 
 from datetime import datetime
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from shapely import LineString, MultiLineString, Point, box
@@ -10,6 +11,17 @@ from crowdsim.recording import Billing, Clock, Header, Recorder, Shape, SiteMap,
 
 START = datetime(2027, 7, 10, 21, 0)
 GATE, EXIT, STAGE, BAR = 1, 2, 3, 4  # indices into small_site().shapes
+
+
+_ids_known = WeakKeyDictionary()  # to each recorder; they never get fewer
+
+
+def add_frame(recorder, step, ids, xy, totals):
+    """Record a frame of these people, at these positions."""
+    known = _ids_known[recorder] = max(_ids_known.get(recorder, 0), np.max(ids, initial=-1) + 1)
+    on_site, everyone = np.zeros(known, bool), np.zeros((known, 2))
+    on_site[ids], everyone[ids] = True, xy
+    recorder.add_frame(step, on_site, everyone, np.zeros(2), totals)
 
 
 def small_site(shift=(0.0, 0.0)):
@@ -86,7 +98,7 @@ def write_recording(
         entered, left = entered + len(come), left + len(gone)
         agent_steps += len(before) * header.steps_per_frame
         totals = Totals(entered, left, agent_steps, index / 100, waiting_outside)
-        recorder.add_frame(step, ids, xy[ids], totals)
+        add_frame(recorder, step, ids, xy[ids], totals)
         before = ids
     recorder.close(complete)
     return path

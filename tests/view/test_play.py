@@ -12,7 +12,7 @@ import pytest
 from matplotlib.colors import to_rgb
 from minded import write_minded
 from PIL import ImageGrab
-from recordings import make_header, write_recording
+from recordings import add_frame, make_header, write_recording
 from scipy import ndimage
 from shapely import MultiLineString, box
 
@@ -199,7 +199,7 @@ def test_a_live_transport_keeps_up_and_stops_when_the_run_does():
 
 def test_a_run_that_is_going_on_is_not_called_incomplete(tmp_path):
     with Recorder(tmp_path / "run.h5", make_header()) as recorder:
-        recorder.add_frame(0, [0], np.array([(4.0, 10.0)]), Totals(1))
+        add_frame(recorder, 0, [0], np.array([(4.0, 10.0)]), Totals(1))
         recorder.close(False)
     with Recording(tmp_path / "run.h5") as run:
         assert "incomplete" in caveats(run)[0]
@@ -316,7 +316,7 @@ def test_play_density_and_info_follow_a_recording_as_it_grows(display, tmp_path)
 
     def add(recorder, seconds, x):
         for second in seconds:
-            recorder.add_frame(10 * second, [0], np.array([(x, 10.0)]), Totals(1))
+            add_frame(recorder, 10 * second, [0], np.array([(x, 10.0)]), Totals(1))
 
     with Recorder(path, make_header()) as recorder, closing(Window(display, path)) as window:
         recorder.add_rows("visitors", id=0)

@@ -271,8 +271,9 @@ class Simulation(Stateful, Verbs):
         if not self.is_at_tick:
             bodies.move(self.step, stop - self.step, hazards)
         else:
-            resume(minds, released := bodies.released(hazards))
-            self.orders.resume(released)
+            if len(released := bodies.released(hazards)):
+                resume(minds, released)
+                self.orders.resume(released)
             self.orders.carry_out()
             bodies.send_intents(self.step, hazards)  # those of the tick before
             if self.step % (REWEIGHT_EVERY * self._second) == 0:

@@ -190,10 +190,10 @@ class Crowd:
         pitch = min(max(int((cells * (width + 4) / (height + 4)) ** 0.5), 8), cells // 8)
         arrays = self._motion, self._state, *self._terrain.arrays(), *self._workspace
         per_launch = steps if threads == ONE_THREAD else 1
+        sizes = slots, cells, pitch, self._grid_is_for == (first_step, cells)
         for step in range(first_step, first_step + steps, per_launch):
-            advance(
-                threads, *arrays, self._weights, slots, cells, pitch, step, per_launch, self._dt
-            )
+            advance(threads, *arrays, self._weights, *sizes, step, per_launch, self._dt)
+        self._grid_is_for = (first_step + steps, cells) if slots else None
 
     def glide(self, first_step: int, steps: int) -> None:
         """Cover many steps at once, with nobody in anybody's way."""
@@ -222,16 +222,15 @@ class Crowd:
 
     def read(self) -> Reading:
         """Where everyone is."""
-        local, density, ints = self._read_into
         self._counts.fill(0)
         if self._slots:
             rows = self._motion, self._state, self._slots, self._unread_from
-            transfer.read(*rows, local, density, ints, self._counts)
+            transfer.read(*rows, *self._read_into, self._counts)
         self._unread_from, (self._awake, any_lost) = NEVER, self._counts.tolist()
         if any_lost:
-            lost = np.flatnonzero(~np.isfinite(local).all(axis=1))
+            lost = np.flatnonzero(~np.isfinite(self._reading.local).all(axis=1))
             raise FloatingPointError(f"the position of person {lost[0]} is no longer finite")
-        return Reading(local, self._terrain.origin, density, *ints)
+        return self._reading
 
     def expect(self, people: int) -> None:
         """Make readings cover this many ids."""
@@ -266,7 +265,7 @@ class Crowd:
         if len(ids):
             transfer.take_rows(self._motion, self._state, self._slot_of[ids], *self._spare)
         (self._motion, self._state), self._spare = self._spare, (self._motion, self._state)
-        self._slot_of[:], self._slots = -1, len(ids)
+        self._slot_of[:], self._slots, self._grid_is_for = -1, len(ids), None
         self._slot_of[ids] = np.arange(len(ids))
 
     def _make_room(self, ids: int, newcomers: int) -> None:
@@ -294,6 +293,9 @@ class Crowd:
             at.upload(np.zeros((capacity, at.STATE_COLUMNS), np.int32)),
         )
         cells = _cells_for(capacity)
+        self._grid_is_for: tuple[int, int] | None = None  # the step that follows it, and its cells
+        local, density, ints = self._read_into
+        self._reading = Reading(local, self._terrain.origin, density, *ints)
         self._workspace = (
             at.upload(np.zeros((capacity, 8), np.float32)),  # bodies
             at.upload(np.zeros(cells + 1, np.int32)),  # starts

@@ -84,11 +84,15 @@ def advance(
     slots: int,
     cells: int,
     pitch: int,
+    grid_is_recent: int,
     first_step: int,
     steps: int,
     dt: float,
 ):
-    """Take `steps` steps on ONE_THREAD, else one. The result is the same for any `threads`."""
+    """Take `steps` steps on ONE_THREAD, else one. The result is the same for any `threads`.
+
+    `grid_is_recent` if it is that of the step before, with people in the same slots.
+    """
     people = ti.static(at.People(motion, state))
     ground = ti.static(at.Ground(corners, links, walls, openings, times))
     grid = ti.static(at.Grid(bodies, starts, body_of, counters, cells, pitch))
@@ -96,7 +100,7 @@ def advance(
         if steps > 0:  # loops inside a branch are not run in parallel
             for step in range(first_step, first_step + steps):
                 is_current = False
-                if step > first_step:
+                if step > first_step or grid_is_recent:
                     is_current = update_in_turn(people, grid, scratch, slots, step)
                 if not is_current:
                     bin_in_turn(people, grid, scratch, slots, step, False)

@@ -9,6 +9,7 @@ from crowdsim.state import Stateful, per_person
 
 MOVING, STUCK, TRAPPED = range(3)
 STUCK_AFTER = 120.0  # without a metre of progress [s]
+NOBODY = np.zeros(0, np.intp)
 
 
 class Census(Stateful):
@@ -30,8 +31,11 @@ class Census(Stateful):
         self, on_site: NDArray, gone: NDArray, entered: NDArray, since: NDArray
     ) -> tuple[NDArray, NDArray]:
         """Return the ids of those who have entered, and of those who have left, since last time."""
-        comers = indices((on_site | gone) & (self.entered_at < 0))
-        leavers = indices(gone & (self.left_at < 0))
+        have_entered, have_left, _ = self.finished_steps.tolist()
+        more_left = np.count_nonzero(gone) - have_left - self.left_unrecorded
+        more_entered = np.count_nonzero(on_site) + have_left + more_left - have_entered
+        comers = indices((on_site | gone) & (self.entered_at < 0)) if more_entered else NOBODY
+        leavers = indices(gone & (self.left_at < 0)) if more_left else NOBODY
         if len(comers) or len(leavers):
             self.entered_at[comers], self.left_at[leavers] = entered[comers], since[leavers]
             steps = since[leavers].sum(dtype=np.int64) - entered[comers].sum(dtype=np.int64)

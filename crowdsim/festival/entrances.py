@@ -38,7 +38,7 @@ class Entrances(Stateful):
                     ids[own], self._points[ids[own]], self._triangles[ids[own]], times[own], waits
                 )
             )
-        if len(self.gates.places):
+        if not self.gates.all_are_in():
             shut = self._world.shut | self._world.unsafe()
             entries += self.gates.admit(now, span, shut, held_back, left - self.placed)
         return entries

@@ -86,8 +86,11 @@ class Gates(Stateful):
 
     def waiting_off_plan(self, now: float) -> NDArray[np.int64]:
         """Per gate in `places`."""
-        arrived = [arrivals.searchsorted(now) for arrivals in self._arrivals]
-        return np.maximum(np.array(arrived, int) - self.admitted, 0)
+        gates = zip(self._arrivals, self.admitted.tolist(), strict=True)
+        return np.array([max(times.searchsorted(now) - done, 0) for times, done in gates], int)
+
+    def all_are_in(self) -> bool:
+        return sum(self.admitted.tolist()) == sum(map(len, self._lines))
 
     def are_done(self, given_up: NDArray) -> bool:
         """Whether all are in, but for those whose gate is among the places given up."""

@@ -50,8 +50,6 @@ def interrupt(minds: "Minds", ids: NDArray, alone: bool = False) -> None:
 
 def resume(minds: "Minds", ids: NDArray) -> None:
     """A reflex has let these go. They carry on, unless their goal now lies in harm's way."""
-    if len(ids) == 0:
-        return
     world, points = minds.setting.world, minds.intents.point[ids]
     blocked = (minds.intents.stance[ids] == Stance.WALK) & world.threatens(points)
     minds.intents.pending[ids[~blocked]] = True

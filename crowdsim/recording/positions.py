@@ -10,7 +10,7 @@ import zstandard
 
 from crowdsim.arrays import indices, rows_of
 
-REACH_CM = 2e9  # from the origin; what 32 bits can hold
+REACH = 2e7  # from the origin; what 32 bits can hold in centimetres [m]
 KEY_FRAMES = 64  # a seek decodes at most this many frames,
 KEY_PEOPLE = 16_000_000  # and about this many positions
 NOBODY_TURNS = np.zeros(2, np.int32)  # the head of a block in which none go and none come
@@ -47,8 +47,18 @@ class Encoder:
         self._on_site, self._xy = np.zeros(0, bool), np.zeros((0, 2), np.float32)
         self._cm = np.zeros(0, np.int64)  # see `_pairs`
 
+    def check(self, on_site: np.ndarray, xy: np.ndarray, origin: np.ndarray, step: int) -> None:
+        """Refuse a frame that could not be stored."""
+        reach = REACH - max(map(abs, (origin - self._origin).tolist()))
+        if np.count_nonzero(near := np.abs(xy) < reach) < near.size:  # NaN fails too
+            for person in indices(on_site & ~near.all(axis=1)):
+                raise ValueError(
+                    f"step {step}: person {person} is at {tuple((origin + xy[person]).tolist())}, "
+                    "which is not a finite position near the site"
+                )
+
     def encode(self, on_site: np.ndarray, xy: np.ndarray, origin: np.ndarray) -> tuple[bytes, bool]:
-        """The block, and whether it is a key frame. See `Recorder.add_frame`."""
+        """The block, and whether it is a key frame. It keeps the arrays of `Recorder.add_frame`."""
         if more := len(on_site) - len(self._on_site):
             self._on_site, self._cm = np.pad(self._on_site, (0, more)), np.pad(self._cm, (0, more))
             self._xy = np.pad(self._xy, ((0, more), (0, 0)))
@@ -58,7 +68,7 @@ class Encoder:
         has_moved |= has_turned
         has_moved &= on_site
         movers = indices(has_moved)
-        cm = self._to_centimetres(movers, rows_of(xy, movers), origin)
+        cm = _to_centimetres(rows_of(xy, movers), self._origin - origin)
 
         head = NOBODY_TURNS
         if len(turned := indices(has_turned)):
@@ -71,21 +81,16 @@ class Encoder:
         among_present = has_moved[on_site]
         planes = _byte_planes(head, (moves << 1) ^ (moves >> 31), among_present)
 
-        self._on_site, self._xy, self._cm[movers] = on_site.copy(), xy.copy(), _pairs(cm)
+        self._on_site, self._xy, self._cm[movers] = on_site, xy, _pairs(cm)
         self._frames = 1 + (0 if key else self._frames)
         self._people = len(among_present) + (0 if key else self._people)
         return self._packer.compress(planes.data), key
 
-    def _to_centimetres(self, ids: np.ndarray, xy: np.ndarray, origin: np.ndarray) -> np.ndarray:
-        cm = np.multiply(xy, 100.0, dtype=np.float64)
-        _shift(cm, 100.0 * (origin - self._origin))
-        if np.count_nonzero(near := np.abs(cm) < REACH_CM) < cm.size:  # NaN fails too
-            row = near.all(axis=1).argmin()
-            raise ValueError(
-                f"person {ids[row]} is at {tuple((origin + xy[row]).tolist())}, "
-                "which is not a finite position near the site"
-            )
-        return np.rint(cm, out=cm).astype(np.int32)
+
+def _to_centimetres(xy: np.ndarray, origin: np.ndarray) -> np.ndarray:
+    cm = np.multiply(xy, 100.0, dtype=np.float64)
+    _shift(cm, -100.0 * origin)
+    return np.rint(cm, out=cm).astype(np.int32)
 
 
 def _byte_planes(head: np.ndarray, zigzag: np.ndarray, has_moved: np.ndarray) -> np.ndarray:

@@ -23,6 +23,8 @@ from crowdsim.recording.tables import TABLES, Totals, pack_rows
 BATCH_FRAMES = 256
 BATCH_PEOPLE = 4_000_000  # summed over its frames
 BATCH_WALL_S = 2.0
+# Small frames take half the time if they are packed in a row, with the code still in the cache.
+PACKED_AT_ONCE = 60_000  # ids, summed over frames
 
 Rows = list[tuple[str, np.ndarray]]  # by the name of their dataset
 
@@ -55,7 +57,8 @@ class Recorder:
         self._encoder, self._offset = Encoder(self._store.origin), self._store.count("positions")
         self._error: Exception | None = None
         self._error_raised = False
-        self._handover = Condition()  # of the next two, and of the error
+        self._handover = Condition()  # of the next three, the encoder and the error
+        self._unpacked: list[tuple[dict[str, Any], np.ndarray, np.ndarray, np.ndarray]] = []
         self._batch = _Batch()
         self._ending: Status | None = None
         self._thread = Thread(target=self._work, name="recorder", daemon=True)
@@ -80,17 +83,16 @@ class Recorder:
             raise self._error
         people = np.count_nonzero(on_site)
         self._check_frame(step, people, totals)
-        try:
-            block, key = self._encoder.encode(on_site, xy, origin)
-        except ValueError as error:
-            raise ValueError(f"step {step}: {error}") from None
-        frame = {"step": step, "offset": self._offset, "size": len(block), "key": key}
-        self._offset += len(block)
+        self._encoder.check(on_site, xy, origin, step)
+        frame = {"step": step} | totals._asdict()
         with self._handover:
             self._handover.wait_for(lambda: not self._batch.is_full or self._error)
-            self._batch.rows += [*self._rows, ("positions", np.frombuffer(block, np.uint8))]
-            self._batch.frames.append(frame | totals._asdict())
+            self._batch.rows += self._rows
+            self._batch.frames.append(frame)
             self._batch.people += people
+            self._unpacked.append((frame, on_site.copy(), xy.copy(), origin))
+            if len(self._unpacked) * len(on_site) >= PACKED_AT_ONCE:
+                self._pack()
             if self._batch.is_full or len(self._batch.frames) == 1:
                 self._handover.notify()
         self.rows["frames"] += 1
@@ -133,6 +135,15 @@ class Recorder:
                 f"but {people} are on site"
             )
 
+    def _pack(self) -> None:
+        """Put the positions of the latest frames into the batch."""
+        for frame, *people in self._unpacked:
+            block, key = self._encoder.encode(*people)
+            frame |= {"offset": self._offset, "size": len(block), "key": key}
+            self._offset += len(block)
+            self._batch.rows.append(("positions", np.frombuffer(block, np.uint8)))
+        self._unpacked.clear()
+
     def _work(self) -> None:
         """The writer thread."""
         ending = stored_step = None
@@ -143,6 +154,7 @@ class Recorder:
                     self._handover.wait_for(
                         lambda: self._batch.is_full or self._ending, BATCH_WALL_S
                     )
+                    self._pack()
                     batch, self._batch, ending = self._batch, _Batch(), self._ending
                     self._handover.notify()
                 batch.store(self._store)

@@ -52,6 +52,9 @@ class Crowd:
     _motion: Any
     _state: Any
     _spare: tuple[Any, Any]  # the tables that the next sort fills
+    _workspace: tuple[Any, ...]
+    _grid_is_for: tuple[int, int] | None  # the step that follows the last grid, and its cells
+    _unread_from: int  # the first step that the last reading does not show
 
     def __init__(self, terrain: Terrain, weights: dict[str, float], dt: float) -> None:
         self._terrain, self._dt = terrain, dt
@@ -251,7 +254,7 @@ class Crowd:
         self._terrain.openings.from_numpy(saved["openings"])
         self._slot_of = saved["slot_of"].copy()
         self._slots = len(saved["motion"])  # those in use come first
-        self._unread_from = -NEVER  # the first step that the last reading does not show
+        self._unread_from = -NEVER
         self._read_into = tuple(saved[name].copy() for name in LAST_READ)
         self._allocate(saved["motion"], saved["state"], max(len(saved["motion"]), 256))
 
@@ -293,7 +296,7 @@ class Crowd:
             at.upload(np.zeros((capacity, at.STATE_COLUMNS), np.int32)),
         )
         cells = _cells_for(capacity)
-        self._grid_is_for: tuple[int, int] | None = None  # the step that follows it, and its cells
+        self._grid_is_for = None
         local, density, ints = self._read_into
         self._reading = Reading(local, self._terrain.origin, density, *ints)
         self._workspace = (

@@ -12,6 +12,9 @@ from crowdsim.venue.standing_room import StandingRoom, standing_room
 class Rooms:
     """A place's room is laid out when first wanted. `taken` has all their spots, end to end."""
 
+    taken: NDArray[np.bool_]
+    _barred: NDArray[np.bool_]  # in an evacuated zone: these stay taken
+
     def __init__(self, setting: Setting, held_at: Callable[[int], NDArray]) -> None:
         """`held_at` gives the spots that people hold at a place."""
         self._setting, self._held_at, self._most = setting, held_at, len(setting.roster)
@@ -45,5 +48,4 @@ class Rooms:
     def forget_taken(self) -> None:
         """Work it out anew, from who holds which spot."""
         self._stretches: dict[int, slice] = {}
-        self.taken = np.zeros(0, bool)
-        self._barred = np.zeros(0, bool)  # in an evacuated zone: these stay taken
+        self.taken, self._barred = np.zeros((2, 0), bool)

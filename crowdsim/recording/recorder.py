@@ -81,7 +81,7 @@ class Recorder:
         if self._error:
             self._error_raised = True
             raise self._error
-        people = np.count_nonzero(on_site)
+        people = int(np.count_nonzero(on_site))
         self._check_frame(step, people, totals)
         self._encoder.check(on_site, xy, origin, step)
         frame = {"step": step} | totals._asdict()

@@ -48,6 +48,56 @@ def test_every_way_of_sharing_out_the_work_gives_the_same_step(sketch):
         np.testing.assert_array_equal(ends[0], other)
 
 
+def through_an_audience(sketch):
+    """Mostly sleepers, on a site that is wider than the grid, with people who come and go."""
+    sketch.add("ground", box(0, 0, 90, 30)).add("zone", box(38, 2, 52, 28), "audience")
+    sketch.add("exit", [(40, 0), (50, 0)], "south").add("exit", [(40, 30), (50, 30)], "north")
+    times = [0.73 * k for k in range(20)]
+    return [
+        {"count": 500, "start_in": "audience", "go_to": "stay"},
+        {"count": 12, "start_in": "audience", "go_to": "south", "group_size": 3},
+        {"positions": [[30 + k, 1] for k in range(20)], "times": times, "go_to": "north"},
+    ]
+
+
+def test_a_grid_that_is_kept_up_to_date_gives_the_same_steps_as_a_new_one(sketch):
+    crowd, ends = through_an_audience(sketch), []
+    for threads in (step.ONE_THREAD, step.GPU_THREADS):
+        simulation = sketch.simulation(crowd=crowd)
+        simulation.crowd.threads = threads if simulation.device == "cpu" else step.GPU_THREADS
+        simulation.advance(30)
+        ends.append(simulation.crowd.snapshot())
+
+    status = np.bincount(ends[0]["ints"][0], minlength=layout.TRACKED)
+    assert status[layout.ASLEEP] > 450 and status[layout.WALKING] > 5 and status[layout.LEFT] > 5
+    for table in ("motion", "state"):
+        np.testing.assert_array_equal(ends[0][table], ends[1][table])
+
+
+def test_a_reading_shows_those_who_have_stirred_and_gone_back_to_sleep(sketch):
+    simulation = sketch.simulation(crowd=through_an_audience(sketch))
+    for seconds in (0.1, 0.9, 1, 0.3, 2.7) * 5:
+        simulation.advance(seconds)
+
+        reading, tables = simulation.bodies.reading, simulation.crowd.snapshot()
+        ids = tables["state"][:, layout.ID]
+        np.testing.assert_array_equal(reading.local[ids], tables["motion"][:, :2])
+        np.testing.assert_array_equal(reading.density[ids], tables["motion"][:, layout.DENSITY])
+        np.testing.assert_array_equal(reading.status[ids], tables["state"][:, layout.STATUS])
+
+
+def test_two_runs_that_take_turns_do_not_disturb_each_other(sketch):
+    crowd = through_an_audience(sketch)
+    alone, first, second = (sketch.simulation(crowd=crowd[:size]) for size in (3, 3, 2))
+    alone.advance(5)
+
+    for _ in range(5):
+        first.advance(1)
+        second.advance(1)
+
+    np.testing.assert_array_equal(first.people()[1], alone.people()[1])
+
+
 def test_standers_sleep_until_a_walker_squeezes_through(sketch):
     sketch.corridor(20, 3).add("zone", box(8, 0, 12, 3), "audience")
     simulation = sketch.simulation(

@@ -122,12 +122,12 @@ class Bodies:
         if step < end:
             self.crowd.advance(step, end - step)
 
-    def reweight_routes(self) -> None:
+    def reweight_routes(self, review: int) -> None:
         reading, route = self.reading, self._intents.route
-        held_up = indices(reading.status == layout.WALKING)
+        held_up = indices((reading.status == layout.WALKING) & (reading.route >= 0))
         held_up = held_up[(reading.density[held_up] > HELD_UP_DENSITY) & (route[held_up] >= 0)]
         triangles = reading.triangle[self.on_site]
-        self._routes.reweight(triangles, route[held_up], reading.triangle[held_up])
+        self._routes.reweight(review, triangles, route[held_up], reading.triangle[held_up])
 
     def at_bay(self, hazards: Hazards) -> tuple[NDArray, NDArray, NDArray, float]:
         """Who is in a reflex, or on their way near an alarm: ids, routes and metres to go.

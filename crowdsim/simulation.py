@@ -276,8 +276,9 @@ class Simulation(Stateful, Verbs):
                 self.orders.resume(released)
             self.orders.carry_out()
             bodies.send_intents(self.step, hazards)  # those of the tick before
-            if self.step % (REWEIGHT_EVERY * self._second) == 0:
-                bodies.reweight_routes()
+            review, since = divmod(self.step, REWEIGHT_EVERY * self._second)
+            if since == 0:
+                bodies.reweight_routes(review)
             if minds.may_look_round() or len(hazards.active):  # at the bodies as they are now
                 minds.think()
                 bodies.move(self.step, stop - self.step, hazards)

@@ -37,7 +37,7 @@ class Reading:
     triangle: NDArray[np.int32]
     since: NDArray[np.int32]  # see `layout.SINCE`
     entered: NDArray[np.int32]  # [step]
-    route: NDArray[np.int32]  # or a reflex
+    route: NDArray[np.int32]  # or a reflex; -1 while they walk straight to a point
 
     def position(self, ids: NDArray) -> NDArray[np.float64]:
         # NumPy broadcasts slowly along an axis of two, and quickly over complex numbers.

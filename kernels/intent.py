@@ -35,6 +35,14 @@ def slept_since(state: Ref, step: int):
 
 
 @ti.func
+def walks_straight(state: Ref):
+    """Whether someone walks to a point in sight, and so heeds no route."""
+    return (
+        (state[at.STATUS] == at.WALKING) & (state[at.STANCE] == at.WALK) & (state[at.IN_SIGHT] > 0)
+    )
+
+
+@ti.func
 def begin_intent(people: Ref, slot: int, step: int):
     stands = people.state[slot][at.STANCE] == at.STAND
     set_status(people, slot, ti.select(stands, at.STANDING, at.WALKING), step)

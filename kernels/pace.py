@@ -3,6 +3,7 @@
 from crowdsim.kernels import layout as at
 from crowdsim.kernels import notes as of
 from crowdsim.kernels.device import ti
+from crowdsim.kernels.intent import walks_straight
 from crowdsim.kernels.layout import Ref, Vec2
 from crowdsim.kernels.navigation import downhill, times_at_corners, trace
 from crowdsim.kernels.neighbours import SQUEEZE_SPEED, VIEW_RADIUS
@@ -73,7 +74,7 @@ def update_press(
     if pushes and (step + people.state[slot][at.ID]) % ti.round(PRESS_EVERY / dt, int) == 0:
         state, motion = people.state[slot], people.motion[slot]
         crowding = ti.math.clamp(motion[at.DENSITY] / CROWDED - 1, 0.0, 1.0)
-        on_route = state[at.ROUTE] >= 0 and not (state[at.STANCE] == at.WALK and state[at.IN_SIGHT])
+        on_route = state[at.ROUTE] >= 0 and not walks_straight(state)
         urge = 0.0
         if crowding > 0 and on_route:
             reach = ti.math.clamp(nearest_wall - 0.1, 0.05, GLANCE)

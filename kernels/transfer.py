@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from crowdsim.kernels import layout as at
 from crowdsim.kernels.device import on_cpu, ti
-from crowdsim.kernels.intent import begin_intent, slept_since
+from crowdsim.kernels.intent import begin_intent, slept_since, walks_straight
 
 READ = (at.STATUS, at.TRIANGLE, at.SINCE, at.ENTERED, at.ROUTE)
 NOT_FINITE = 0x7F800000  # a float's exponent; the compiler assumes that there is no infinity
@@ -86,6 +86,8 @@ def read(
         if not slept_since(state[slot], since):
             own_motion, own_state = motion[slot], state[slot]
             person, status = own_state[at.ID], own_state[at.STATUS]
+            if walks_straight(own_state):
+                own_state[at.ROUTE] = ti.min(own_state[at.ROUTE], -1)
             position[person, 0] = own_motion[at.X]
             position[person, 1] = own_motion[at.Y]
             density[person] = own_motion[at.DENSITY]

@@ -64,7 +64,7 @@ class Census(Stateful):
         `at_bay` is who is held back by a hazard, and for how long [s].
         """
         plight = np.zeros_like(self.plight)
-        plight[walkers] = np.select([cut_off, held_s > STUCK_AFTER], [TRAPPED, STUCK], MOVING)
+        plight[walkers] = np.where(cut_off, TRAPPED, np.where(held_s > STUCK_AFTER, STUCK, MOVING))
         waiting = at_bay[0][at_bay[1] > STUCK_AFTER]
         plight[waiting] = np.maximum(plight[waiting], STUCK)
         changed = indices(plight != self.plight)

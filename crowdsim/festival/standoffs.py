@@ -27,6 +27,9 @@ class Standoffs(Stateful):
         """
         old, new = self.rows, np.zeros(len(ids), STANDOFF)
         new["person"], new["route"], new["to_go"], new["since"] = ids, routes, to_go, now
+        if len(ids) == 0:
+            self.rows = new
+            return ids, new["since"]
         _, was, rows = np.intersect1d(old["person"], ids, return_indices=True)
         old, same_way = old[was], old["route"][was] == routes[rows]
         held = ~same_way | (to_go[rows] >= old["to_go"] - swing)

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from crowdsim.arrays import codes_in, indices
 from crowdsim.mind.deliberation import Choice
-from crowdsim.mind.repertoire import DONE, MOST_GOALS, Rule
+from crowdsim.mind.repertoire import DONE, MOST_GOALS
 from crowdsim.mind.visitors import Visitors
 from crowdsim.state import Stateful, per_person
 
@@ -73,37 +73,38 @@ class Plans(Stateful):
 
     def _run(self, who: Visitors, starting: bool) -> tuple[NDArray, NDArray]:
         """Returns those who have a next action to begin, and those whose plan has ended."""
-        repertoire, actions = who.minds.repertoire, self.action[who.ids]
-        done, failed = [who.ids[:0]], [who.ids[:0]]
-        for index in codes_in(actions):
-            action, own = repertoire.actions[index], who[actions == index]
-            rule: Rule = action.start if starting else action.check
-            answer = own.judge(rule)
-            self.check_at[own.ids], self.awaits_arrival[own.ids] = (
-                who.time + answer,
-                np.isinf(answer),
-            )
-            ending = np.count_nonzero(over := answer <= DONE)
-            if starting and ending < len(own):
-                who.minds.diary.step(own.ids[~over & (self.step[own.ids] > 1)], action.name)
-            if ending == 0:
-                continue
-            if action.end:
-                action.end(own[over])
-            failed.append(own.ids[answer < DONE])
-            if len(finished := own[answer == DONE]):
-                _, gives, takes = repertoire.steps[index]
-                self.facts[finished.ids] = self.facts[finished.ids] & ~takes | gives
-                if action.effect:
-                    action.effect(finished)
-                done.append(finished.ids)
+        actions = self.action[who.ids]
+        ids, answers = who.ids[actions.argsort(kind="stable")], np.empty(len(who))
+        own = slice(0, 0)
+        for index, count in enumerate(np.bincount(actions).tolist()):
+            if count:
+                own = slice(own.stop, own.stop + count)
+                answers[own] = self._act(Visitors(who.minds, ids[own]), index, starting)
+        self.check_at[ids], self.awaits_arrival[ids] = who.time + answers, np.isinf(answers)
 
-        ids, failures = np.concatenate(done), np.concatenate(failed)
-        self.step[ids] += 1
-        last = self.actions[ids, self.step[ids]] < 0
-        self._conclude(Visitors(who.minds, ids[last]), met=True)
+        done, failures = ids[answers == DONE], ids[answers < DONE]
+        self.step[done] += 1
+        last = self.actions[done, self.step[done]] < 0
+        self._conclude(Visitors(who.minds, done[last]), met=True)
         self._conclude(Visitors(who.minds, failures), met=False)
-        return np.sort(ids[~last]), np.concatenate([ids[last], failures])
+        return np.sort(done[~last]), np.concatenate([done[last], failures])
+
+    def _act(self, who: Visitors, index: int, starting: bool) -> NDArray:
+        """Start or check one action, and return its answers."""
+        repertoire = who.minds.repertoire
+        action = repertoire.actions[index]
+        answer = who.judge(action.start if starting else action.check)
+        ending = np.count_nonzero(over := answer <= DONE)
+        if starting and ending < len(answer):
+            who.minds.diary.step(who.ids[~over & (self.step[who.ids] > 1)], action.name)
+        if ending and action.end:
+            action.end(who[over])
+        if ending and len(finished := who[answer == DONE]):
+            _, gives, takes = repertoire.steps[index]
+            self.facts[finished.ids] = self.facts[finished.ids] & ~takes | gives
+            if action.effect:
+                action.effect(finished)
+        return answer
 
     def _conclude(self, who: Visitors, met: bool) -> None:
         if len(who) == 0:

@@ -24,7 +24,8 @@ class Congestion:
         mean = csr_array((np.full(3 * count, 1 / 3), mesh.triangles.ravel(), rows))
         node_areas = np.maximum(mean.T @ mesh.areas, 1e-9)
         to_nodes = diags_array(1 / node_areas) @ mean.T
-        self._to_triangles, self._to_nodes = compact(mean), compact(to_nodes.tocsr())
+        # By columns, as each has three entries: a product is quicker if all are of one length.
+        self._to_triangles, self._to_nodes = compact(mean), compact(to_nodes.T.tocsr()).T
         blend = to_nodes @ diags_array(np.minimum(mesh.areas, FINE_AREA)) @ mean
         self._diffusion = Diffusion(SMOOTHING_PASSES * blend, SMOOTHING_PASSES)
         self.density = np.zeros(count, np.float32)

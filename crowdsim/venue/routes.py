@@ -24,6 +24,7 @@ HEAVY_USE = 10  # people held up on a route, from which it is worth re-weighting
 REWEIGHTS = 2  # fields at a time
 MATERIAL = 0.1  # the change in pace, for the average person held up, that makes a field stale
 LONGEST_UNCHANGED = 10  # reviews; a way that nobody takes may have cleared meanwhile
+LIGHT_USE = 4  # times as seldom is a route seen to, while it holds up fewer than HEAVY_USE
 
 
 class Routes:
@@ -109,11 +110,13 @@ class Routes:
             self.terrain.set_closed(self.closed)
         self._solve([r for r, ends in enumerate(self._ends) if blocks_ground or place in ends])
 
-    def reweight(self, triangles: NDArray, held_up_routes: NDArray, held_up_at: NDArray) -> None:
+    def reweight(
+        self, review: int, triangles: NDArray, held_up_routes: NDArray, held_up_at: NDArray
+    ) -> None:
         """Review the routes, and make those that need it most avoid crowds.
 
-        `triangles` has everyone's. The others have the route and the triangle of each walker who
-        is in a crowd.
+        Reviews are numbered. `triangles` has everyone's. The last two have the route and the
+        triangle of each who follows a route through a crowd.
         """
         self._age += 1
         held_up = np.bincount(held_up_routes, minlength=len(self._ends))
@@ -121,16 +124,19 @@ class Routes:
             del self._weighted[route], self._slowdown[route]
             self._follow_plain(route)
         wanted = held_up >= HEAVY_USE
-        if not (self._weighted or np.count_nonzero(wanted)):
-            self._congestion.forget()
-            return
+        if np.count_nonzero(wanted) == 0:
+            if not self._weighted:
+                self._congestion.forget()
+            if not self._weighted or review % LIGHT_USE:
+                return
         self._congestion.take_in(triangles)
         met_with = self._congestion.slowdown(held_up_at)
         for route, assumed in self._slowdown.items():
             own = indices(held_up_routes == route)
             change = np.abs(np.log(met_with[own] / assumed[held_up_at[own]])).sum()
             changed = change > MATERIAL * max(held_up[route], HEAVY_USE)
-            wanted[route] = changed or self._age[route] >= LONGEST_UNCHANGED
+            oldest = LONGEST_UNCHANGED * (1 if wanted[route] else LIGHT_USE)
+            wanted[route] = changed or self._age[route] >= oldest
         if len(stale := indices(wanted)) == 0:
             return
         urgency = np.sqrt(held_up[stale]) * self._age[stale]

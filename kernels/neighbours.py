@@ -7,13 +7,11 @@ neighbours at once. A rule that breaks this makes the step twice as slow.
 
 from crowdsim.kernels import layout as at
 from crowdsim.kernels.device import ti
-from crowdsim.kernels.grid import row_of_bodies, wrapped
 from crowdsim.kernels.layout import Ref, Vec2
 from crowdsim.kernels.plane import at_least, at_most, left_of, pair, unit
+from crowdsim.kernels.sight import BATCH, VIEW_AHEAD, VIEW_RADIUS, list_in_view, search_round
 from crowdsim.kernels.walls import wall_between
 
-VIEW_RADIUS = 1.35  # of the disc in which a walker heeds others [m]
-VIEW_AHEAD = 0.65  # how far ahead its centre lies [m]
 SQUEEZE_SPEED = 0.49  # past someone who stands or comes the other way [m/s]
 PASSING_ROOM = 0.39  # wished between two bodies as they pass [m]
 PERSONAL_SPACE = 0.45  # [m]
@@ -35,8 +33,6 @@ DODGE = 2.5
 SPREAD = 0.17
 LANE_KEEPING = 0.37
 
-BATCH = 48  # neighbours listed at a time; any number are heeded
-ROWS = int(2 * VIEW_RADIUS) + 2  # of cells, that the view can reach
 LANES = 8  # neighbours that a CPU takes at once
 
 Surroundings = ti.types.struct(
@@ -153,38 +149,15 @@ def look_around(
     free_speed = people.motion[slot][at.FREE_SPEED]
     ahead = ti.select(me[at.BODY_STATUS] == at.WALKING, VIEW_AHEAD, 0.0)
     centre = position + ahead * pair(me, at.HEADING_X)
-    # Hard by a wall, a step aside may lead nowhere, so one keeps behind those ahead on the route.
-    hemmed_in = ti.math.clamp((HEMMED_IN - nearest_wall) * 10, 0.0, 1.0)
-    time_gap = people.motion[slot][at.TIME_GAP]
-    pushing = people.motion[slot][at.PUSH] * at_most(people.motion[slot][at.PRESS], 1.0)
-    time_gap *= 1 - GAP_PUSH * pushing * (1 - hemmed_in)
-    lane = unit(ti.math.mix(pair(me, at.HEADING_X), way, hemmed_in))
-    low, high = ti.floor(centre - VIEW_RADIUS, int), ti.floor(centre + VIEW_RADIUS, int)
-    count = grid.counters[at.BODIES]
-
     seen, slowest, deepest = Surroundings(), _bits(free_speed), 0
-    batch = ti.Vector([0] * (BATCH + LANES))
-    # One loop goes through all the rows of cells, as a CPU stumbles at the end of each loop.
-    ends, shifts, total = ti.Vector([0] * ROWS), ti.Vector([0] * ROWS), 0
-    for row in ti.static(range(ROWS)):
-        first, end = row_of_bodies(grid, low.y + row, low.x, high.x)
-        shifts[row] = first - total
-        total += ti.select(low.y + row <= high.y, end - first, 0)
-        ends[row] = total
-    tried = 0
-    while tried < total:
-        listed = 0
-        while (tried < total) & (listed < BATCH):
-            shift = shifts[0]
-            for row in ti.static(range(1, ROWS)):
-                shift = ti.select(tried >= ends[row - 1], shifts[row], shift)
-            candidate = wrapped(tried + shift, count)
-            batch[listed] = candidate
-            to_centre = pair(grid.bodies[candidate], at.X) - centre
-            in_view = (to_centre.norm_sqr() < VIEW_RADIUS**2) & (candidate != index)
-            listed += ti.select(in_view, 1, 0)
-            tried += 1
-
+    search, batch = search_round(grid, centre), ti.Vector([0] * (BATCH + LANES // 2))
+    listed = list_in_view(grid, search, centre, index, batch)
+    while listed > 0:
+        # Hard by a wall, a step aside may lead nowhere, so one keeps behind those on the route.
+        hemmed_in = ti.math.clamp((HEMMED_IN - nearest_wall) * 10, 0.0, 1.0)
+        pushing = people.motion[slot][at.PUSH] * at_most(people.motion[slot][at.PRESS], 1.0)
+        time_gap = people.motion[slot][at.TIME_GAP] * (1 - GAP_PUSH * pushing * (1 - hemmed_in))
+        lane = unit(ti.math.mix(pair(me, at.HEADING_X), way, hemmed_in))
         if nearest_wall < VIEW_AHEAD + VIEW_RADIUS:
             for k in range(listed):
                 there = pair(grid.bodies[batch[k]], at.X)
@@ -192,16 +165,23 @@ def look_around(
                     if wall_between(ground, people.state[slot][at.TRIANGLE], position, there):
                         batch[k] = index
 
-        for k in range(LANES):
+        for k in range(LANES // 2):
             batch[listed + k] = index
-        for k in range((listed + LANES - 1) & -LANES):
+        whole = (listed + LANES // 2 - 1) & -LANES
+        for k in range(whole):
             other = grid.bodies[batch[k]]
             speed, overlap = _heed(seen, me, other, centre, way, lane, free_speed, time_gap, dt)
             slowest, deepest = ti.min(slowest, _bits(speed)), ti.max(deepest, _bits(overlap))
+        if whole < listed:  # most walkers have no more than these few
+            for k in range(LANES // 2):
+                other = grid.bodies[batch[whole + k]]
+                speed, overlap = _heed(seen, me, other, centre, way, lane, free_speed, time_gap, dt)
+                slowest, deepest = ti.min(slowest, _bits(speed)), ti.max(deepest, _bits(overlap))
 
         if (deepest > _bits(TOUCH)) & (me[at.SPEED] > 0):
             for k in range(listed):
                 _wake_if_touched(people, me, grid.bodies[batch[k]])
+        listed = list_in_view(grid, search, centre, index, batch)
     seen.speed = ti.bit_cast(slowest, ti.f32)
     seen.density *= 2 / (ti.math.pi * VIEW_RADIUS**2)
     seen.strangers *= 2 / (ti.math.pi * VIEW_RADIUS**2)

@@ -3,7 +3,7 @@ import pytest
 from shapely import box
 
 from crowdsim.kernels import layout, steering, step
-from crowdsim.kernels.neighbours import VIEW_RADIUS
+from crowdsim.kernels.sight import VIEW_RADIUS
 from crowdsim.scene.limits import MAX_GROUP
 
 

@@ -303,7 +303,8 @@ class Crowd:
             at.upload(np.zeros((capacity, 8), np.float32)),  # bodies
             at.upload(np.zeros(cells + 1, np.int32)),  # starts
             at.upload(np.full((len(self._slot_of) + 1, 2), -1, np.int32)),  # body_of
-            at.upload(np.zeros(2, np.int32)),  # counters
+            at.upload(np.zeros(3, np.int32)),  # counters
+            at.upload(np.zeros(capacity, np.int32)),  # busy
             at.upload(np.zeros(2 * (capacity + cells // SCAN_BLOCK), np.int32)),  # scratch
             at.upload(np.zeros((capacity, 4), np.int32)),  # leavers
         )

@@ -6,13 +6,10 @@ A cell holds any number of bodies, in the order of their slots, which makes sums
 
 from crowdsim.kernels import layout as at
 from crowdsim.kernels.device import ti
-from crowdsim.kernels.intent import slept_since
 from crowdsim.kernels.layout import Ref
-from crowdsim.kernels.plane import pair
 
 SCAN_BLOCK = 256
 ROWS_AT_ONCE = 4096  # for a CPU thread
-WORTH_UPDATING = 0.25  # the share of people who are awake, up to which that beats filling it anew
 
 
 @ti.func
@@ -37,7 +34,7 @@ def wrapped(index: int, count: int):
 
 
 @ti.func
-def _cell_of(people: Ref, grid: Ref, slot: int, step: int):
+def cell_of(people: Ref, grid: Ref, slot: int, step: int):
     """A person's cell, or -1 if they are neither on site nor due to enter."""
     status = people.state[slot][at.STATUS]
     cell = -1
@@ -48,7 +45,7 @@ def _cell_of(people: Ref, grid: Ref, slot: int, step: int):
 
 
 @ti.func
-def _put_body(people: Ref, grid: Ref, slot: int, index: int):
+def put_body(people: Ref, grid: Ref, slot: int, index: int):
     # Whole rows: after a write, the next use of any table must look up again where it lies.
     state, motion = people.state[slot], people.motion[slot]
     status = state[at.STATUS]
@@ -69,7 +66,7 @@ def bin_in_turn(people: Ref, grid: Ref, scratch: Ref, slots: int, step: int, sha
     """
     ti.loop_config(serialize=not shared, block_dim=ROWS_AT_ONCE)
     for slot in range(slots):
-        scratch[slot] = _cell_of(people, grid, slot, step)
+        scratch[slot] = cell_of(people, grid, slot, step)
     if slots >= 0:  # loops inside a branch are not run in parallel
         for cell in range(grid.cells + 1):
             grid.starts[cell] = 0
@@ -90,54 +87,7 @@ def bin_in_turn(people: Ref, grid: Ref, scratch: Ref, slots: int, step: int, sha
     ti.loop_config(serialize=not shared, block_dim=ROWS_AT_ONCE)
     for slot in range(slots):
         if scratch[slot] >= 0:
-            _put_body(people, grid, slot, scratch[slot])
-
-
-@ti.func
-def _change_cell(people: Ref, grid: Ref, slot: int, index: int, old: int, new: int):
-    """Make room in someone's new cell by shifting the bodies in between. Return the index there."""
-    target = grid.starts[new]
-    for other in range(grid.starts[new], grid.starts[new + 1]):
-        target += ti.select(grid.bodies[other][at.BODY_SLOT] < slot, 1, 0)
-    onward = ti.select(new > old, 1, -1)
-    target -= ti.select(new > old, 1, 0)
-    for k in range(ti.abs(target - index)):
-        here = index + onward * k
-        body = grid.bodies[here + onward]
-        grid.bodies[here] = body
-        grid.body_of[people.state[int(body[at.BODY_SLOT])][at.ID]][at.INDEX] = here
-    for cell in range(ti.min(old, new) + 1, ti.max(old, new) + 1):
-        grid.starts[cell] = grid.starts[cell] - onward
-    return target
-
-
-@ti.func
-def update_in_turn(people: Ref, grid: Ref, scratch: Ref, slots: int, step: int):
-    """Bring the last step's grid up to date, passing over those who sleep on.
-
-    Returns False if it is to be filled anew: someone has come or gone, or that is quicker.
-    """
-    changed = 0
-    for slot in range(slots):
-        state = people.state[slot]
-        scratch[changed] = slot
-        changed += ti.select(slept_since(state, step - 1) & (state[at.TOUCHED] == 0), 0, 1)
-    succeeds, k = changed < WORTH_UPDATING * slots, 0
-    while succeeds and k < changed:
-        slot = scratch[k]
-        cell = _cell_of(people, grid, slot, step)
-        index = grid.body_of[people.state[slot][at.ID]][at.INDEX]
-        had_body = False
-        if 0 <= index < grid.counters[at.BODIES]:
-            had_body = grid.bodies[index][at.BODY_SLOT] == slot
-        succeeds = had_body == (cell >= 0)
-        if succeeds and had_body:
-            column, row = ti.floor(pair(grid.bodies[index], at.X), int)
-            if cell != cell_at(grid, column, row):
-                index = _change_cell(people, grid, slot, index, cell_at(grid, column, row), cell)
-            _put_body(people, grid, slot, index)
-        k += 1
-    return succeeds
+            put_body(people, grid, slot, scratch[slot])
 
 
 @ti.func
@@ -148,7 +98,7 @@ def bin_in_parallel(people: Ref, grid: Ref, scratch: Ref, slots: int, step: int)
     for cell in range(grid.cells):
         grid.starts[cell] = 0
     for slot in range(slots):
-        cell = _cell_of(people, grid, slot, step)
+        cell = cell_of(people, grid, slot, step)
         scratch[slot] = cell
         if cell >= 0:
             ti.atomic_add(grid.starts[cell], 1)
@@ -178,4 +128,4 @@ def bin_in_parallel(people: Ref, grid: Ref, scratch: Ref, slots: int, step: int)
             for other in range(grid.starts[cell], grid.starts[cell + 1]):
                 if scratch[unordered + other] < slot:
                     index += 1
-            _put_body(people, grid, slot, index)
+            put_body(people, grid, slot, index)

@@ -67,7 +67,7 @@ CREDIT = 2  # how many may leave now
 PASSED = 3  # how many left in this step
 
 # Counters.
-BODIES, LEAVERS = 0, 1
+BODIES, LEAVERS, BUSY = range(3)
 
 FAR = 1e30  # the travel time from where there is no way
 
@@ -141,6 +141,9 @@ class Grid(NamedTuple):
     counters: Any
     cells: Any  # a power of two
     pitch: Any  # cells per row
+    lists_busy: bool  # see `busy`, as for the next two
+    busy: Any  # slots
+    first_step: Any  # of the launch
 
 
 def upload(rows: Any) -> Any:

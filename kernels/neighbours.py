@@ -6,6 +6,7 @@ neighbours at once. A rule that breaks this makes the step twice as slow.
 """
 
 from crowdsim.kernels import layout as at
+from crowdsim.kernels.busy import touch
 from crowdsim.kernels.device import ti
 from crowdsim.kernels.layout import Ref, Vec2
 from crowdsim.kernels.plane import at_least, at_most, left_of, pair, unit
@@ -132,11 +133,11 @@ def _offset(me: Ref, other: Ref):
 
 
 @ti.func
-def _wake_if_touched(people: Ref, me: Ref, other: Ref):
+def _wake_if_touched(people: Ref, grid: Ref, me: Ref, other: Ref):
     reach = me[at.RADIUS] + other[at.RADIUS] - TOUCH
     touches = (pair(other, at.X) - pair(me, at.X)).norm_sqr() < reach**2
     if touches & (other[at.BODY_STATUS] == at.ASLEEP):
-        people.state[int(other[at.BODY_SLOT])][at.TOUCHED] = 1
+        touch(people, grid, int(other[at.BODY_SLOT]))
 
 
 @ti.func
@@ -180,7 +181,7 @@ def look_around(
 
         if (deepest > _bits(TOUCH)) & (me[at.SPEED] > 0):
             for k in range(listed):
-                _wake_if_touched(people, me, grid.bodies[batch[k]])
+                _wake_if_touched(people, grid, me, grid.bodies[batch[k]])
         listed = list_in_view(grid, search, centre, index, batch)
     seen.speed = ti.bit_cast(slowest, ti.f32)
     seen.density *= 2 / (ti.math.pi * VIEW_RADIUS**2)

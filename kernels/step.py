@@ -2,9 +2,10 @@
 
 from crowdsim.kernels import layout as at
 from crowdsim.kernels import stages
+from crowdsim.kernels.busy import body_index, list_busy, update_grid
 from crowdsim.kernels.device import on_cpu, ti
 from crowdsim.kernels.doorways import ask_to_leave, enter, has_room_to_enter, let_out
-from crowdsim.kernels.grid import bin_in_parallel, bin_in_turn, update_in_turn
+from crowdsim.kernels.grid import bin_in_parallel, bin_in_turn
 from crowdsim.kernels.layout import Ref
 from crowdsim.kernels.notes import ROWS
 from crowdsim.kernels.tracked import make_felt
@@ -21,13 +22,17 @@ def _advance_some(
     people: Ref, ground: Ref, grid: Ref, leavers: Ref, weights: Ref,
     first: int, end: int, in_hand: Ref, step: int, dt: float,
 ):  # fmt: skip
-    """Steer and move a range of bodies."""
+    """Steer and move a range of the grid's bodies, or of the busy if it lists them."""
     awake, notes = ti.Vector([0] * in_hand), ti.Matrix.zero(float, ROWS, in_hand)
-    index = first
-    while index < end:
+    turn = first
+    while turn < end:
         count = 0
-        while (index < end) & (count < in_hand):
-            status = int(grid.bodies[index][at.BODY_STATUS])
+        while (turn < end) & (count < in_hand):
+            index, status = turn, at.ASLEEP
+            if ti.static(grid.lists_busy):
+                index = body_index(people, grid, grid.busy[turn])
+            if index >= 0:
+                status = int(grid.bodies[index][at.BODY_STATUS])
             if status == at.WAITING:
                 if has_room_to_enter(people, ground, grid, index, step, dt):
                     enter(people, int(grid.bodies[index][at.BODY_SLOT]), step + 1)
@@ -36,7 +41,7 @@ def _advance_some(
             else:
                 awake[count] = index
                 count += ti.select(status == at.ASLEEP, 0, 1)
-            index += 1
+            turn += 1
         for k in range(count):
             stages.take_bearings(people, ground, grid, awake[k], notes, k, step, dt)
         for k in range(count):
@@ -58,9 +63,10 @@ def _advance_all(
     people: Ref, ground: Ref, grid: Ref, leavers: Ref, weights: Ref, step: int, dt: float
 ):  # fmt: skip
     share, in_hand = ti.static((BLOCK, IN_HAND) if on_cpu() else (1, 1))
+    total = grid.counters[at.BUSY if ti.static(grid.lists_busy) else at.BODIES]
     ti.loop_config(block_dim=BLOCK // share)
-    for thread in range((grid.counters[at.BODIES] + share - 1) // share):
-        first, end = thread * share, ti.min((thread + 1) * share, grid.counters[at.BODIES])
+    for thread in range((total + share - 1) // share):
+        first, end = thread * share, ti.min((thread + 1) * share, total)
         _advance_some(people, ground, grid, leavers, weights, first, end, in_hand, step, dt)
 
 
@@ -78,6 +84,7 @@ def advance(
     starts: at.Ints,
     body_of: at.BodyOf,
     counters: at.Ints,
+    busy: at.Ints,
     scratch: at.Ints,
     leavers: at.Leavers,
     weights: at.Weights,
@@ -95,13 +102,18 @@ def advance(
     """
     people = ti.static(at.People(motion, state))
     ground = ti.static(at.Ground(corners, links, walls, openings, times))
-    grid = ti.static(at.Grid(bodies, starts, body_of, counters, cells, pitch))
+    grid = ti.static(
+        at.Grid(
+            bodies, starts, body_of, counters, cells, pitch, threads == ONE_THREAD, busy, first_step
+        )
+    )
     if ti.static(threads == ONE_THREAD):
         if steps > 0:  # loops inside a branch are not run in parallel
+            list_busy(people, grid, slots)
             for step in range(first_step, first_step + steps):
                 is_current = False
                 if step > first_step or grid_is_recent:
-                    is_current = update_in_turn(people, grid, scratch, slots, step)
+                    is_current = update_grid(people, grid, slots, step)
                 if not is_current:
                     bin_in_turn(people, grid, scratch, slots, step, False)
                 _advance_all(people, ground, grid, leavers, weights, step, dt)

@@ -1,6 +1,7 @@
 """Bodies that are moved from outside. Others see them, and nothing here moves them."""
 
 from crowdsim.kernels import layout as at
+from crowdsim.kernels.busy import touch
 from crowdsim.kernels.device import on_cpu, ti
 from crowdsim.kernels.grid import row_of_bodies, wrapped
 from crowdsim.kernels.layout import Ref, Vec2
@@ -71,4 +72,4 @@ def make_felt(people: Ref, grid: Ref, index: int, step: int, dt: float):
             other = grid.bodies[wrapped(candidate, grid.counters[at.BODIES])]
             reach = me[at.RADIUS] + other[at.RADIUS] - TOUCH
             if other[at.BODY_STATUS] == at.ASLEEP and (pair(other, at.X) - position).norm() < reach:
-                people.state[int(other[at.BODY_SLOT])][at.TOUCHED] = 1
+                touch(people, grid, int(other[at.BODY_SLOT]))

@@ -27,9 +27,10 @@ GPUS = ("cuda", "metal", "vulkan")  # never `ti.gpu`: its OpenGL probe crashes w
 DEVICES = ("auto", "cpu", *GPUS)
 
 _running: str | None = None
+reuse_launches = True  # on a CPU; without, a launch costs the host what it does with a GPU
 
 hasten_front_end(ti)
-hasten_launches(ti, in_host_memory=lambda: _running == "cpu")
+hasten_launches(ti, may_reuse=lambda: reuse_launches and _running == "cpu")
 
 
 class DeviceError(RuntimeError):

@@ -54,10 +54,11 @@ class _Launcher:
         return True
 
 
-def hasten_launches(ti: Any, in_host_memory: Callable[[], bool]) -> None:
+def hasten_launches(ti: Any, may_reuse: Callable[[], bool]) -> None:
     """Check our kernels' arguments once for each kind of them, not at every launch.
 
-    Where arrays are `in_host_memory`, only the arguments that have changed are passed again.
+    If it `may_reuse` a launch, which needs arrays in the host's memory, only the arguments that
+    have changed are passed again.
     """
     kernel_class = ti.lang.kernel_impl.Kernel
     checked_call = kernel_class.__call__
@@ -76,7 +77,7 @@ def hasten_launches(ti: Any, in_host_memory: Callable[[], bool]) -> None:
         passed = [k for k, is_template in enumerate(templates(kernel)) if not is_template]
         for index, k in enumerate(passed):
             annotation = kernel.arguments[k].annotation
-            setters[k] = _setter(ti, (index,), annotation, args[k], in_host_memory())
+            setters[k] = _setter(ti, (index,), annotation, args[k], may_reuse())
         return _Launcher(source, compiled, setters)
 
     def call(kernel: Any, *args: Any, **named: Any) -> Any:
@@ -93,7 +94,7 @@ def hasten_launches(ti: Any, in_host_memory: Callable[[], bool]) -> None:
             launcher = copy(known[key])
             launcher.set_all(args)
         kernel.runtime.prog.launch_kernel(launcher.compiled, launcher.context)
-        if in_host_memory():
+        if may_reuse():
             last[kernel] = launcher
         return None
 

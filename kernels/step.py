@@ -102,12 +102,11 @@ def advance(
     """
     people = ti.static(at.People(motion, state))
     ground = ti.static(at.Ground(corners, links, walls, openings, times))
+    in_turn = ti.static(threads == ONE_THREAD)
     grid = ti.static(
-        at.Grid(
-            bodies, starts, body_of, counters, cells, pitch, threads == ONE_THREAD, busy, first_step
-        )
+        at.Grid(bodies, starts, body_of, counters, cells, pitch, in_turn, busy, first_step)
     )
-    if ti.static(threads == ONE_THREAD):
+    if ti.static(in_turn):
         if steps > 0:  # loops inside a branch are not run in parallel
             list_busy(people, grid, slots)
             for step in range(first_step, first_step + steps):

@@ -49,13 +49,14 @@ class Encoder:
 
     def check(self, on_site: np.ndarray, xy: np.ndarray, origin: np.ndarray, step: int) -> None:
         """Refuse a frame that could not be stored."""
-        reach = REACH - max(map(abs, (origin - self._origin).tolist()))
-        if np.count_nonzero(near := np.abs(xy) < reach) < near.size:  # NaN fails too
-            for person in indices(on_site & ~near.all(axis=1)):
-                raise ValueError(
-                    f"step {step}: person {person} is at {tuple((origin + xy[person]).tolist())}, "
-                    "which is not a finite position near the site"
-                )
+        shift = origin - self._origin
+        if np.count_nonzero(np.abs(xy) < REACH - max(map(abs, shift.tolist()))) == xy.size:
+            return
+        if len(lost := indices(on_site & ~(np.abs(xy + shift) < REACH).all(axis=1))):  # or NaN
+            raise ValueError(
+                f"step {step}: person {lost[0]} is at {tuple((origin + xy[lost[0]]).tolist())}, "
+                "which is not a finite position near the site"
+            )
 
     def encode(self, on_site: np.ndarray, xy: np.ndarray, origin: np.ndarray) -> tuple[bytes, bool]:
         """The block, and whether it is a key frame. It keeps the arrays of `Recorder.add_frame`."""

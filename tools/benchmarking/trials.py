@@ -112,6 +112,7 @@ def host_share(case: Case, windows: int, seconds: int, device: str) -> tuple[lis
 
     Also returns the processor time for laying out standing room, which is spent only once [s].
     """
+    devices.reuse_launches = False
     simulation, watch = Simulation(case.load(), device=device), Stopwatch("between")
     found: list[Window] = []
     stretch = simulation.scene.clock.duration_s / windows
@@ -148,6 +149,7 @@ def host_share(case: Case, windows: int, seconds: int, device: str) -> tuple[lis
 
 def launch_cost(device: str) -> float:
     """The host's time to launch one movement step, for a crowd too small to count [s]."""
+    devices.reuse_launches = False
     simulation = Simulation(load_scene("plaza", visitors=10), device=device)
     simulation.advance(1)
     began = time.thread_time()

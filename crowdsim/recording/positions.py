@@ -33,33 +33,29 @@ def to_metres(cm: np.ndarray, origin: np.ndarray) -> np.ndarray:
     return np.divide(xy, 100.0, out=xy)
 
 
+def out_of_reach(on_site: np.ndarray, xy: np.ndarray, shift: np.ndarray) -> np.ndarray:
+    """Who cannot be stored. `xy + shift` is from the recording's origin [m]."""
+    if np.count_nonzero(np.abs(xy) < REACH - max(map(abs, shift.tolist()))) == xy.size:
+        return NOBODY.ids
+    return indices(on_site & ~(np.abs(xy + shift) < REACH).all(axis=1))  # NaN fails too
+
+
 class Encoder:
     """Turns one frame after another into its block. Its work follows the people who move."""
 
-    def __init__(self, origin: np.ndarray) -> None:
+    def __init__(self) -> None:
         # Little but runs of zeros repeats, so a tiny table finds it quickest.
         tuning = zstandard.ZstdCompressionParameters.from_level(
             1, hash_log=6, min_match=7, write_checksum=1
         )
-        self._packer, self._origin = zstandard.ZstdCompressor(compression_params=tuning), origin
+        self._packer = zstandard.ZstdCompressor(compression_params=tuning)
         self._frames, self._people = KEY_FRAMES, 0  # since the last key frame
         # The last frame, by id: as it was given, and as it was stored.
         self._on_site, self._xy = np.zeros(0, bool), np.zeros((0, 2), np.float32)
         self._cm = np.zeros(0, np.int64)  # see `_pairs`
 
-    def check(self, on_site: np.ndarray, xy: np.ndarray, origin: np.ndarray, step: int) -> None:
-        """Refuse a frame that could not be stored."""
-        shift = origin - self._origin
-        if np.count_nonzero(np.abs(xy) < REACH - max(map(abs, shift.tolist()))) == xy.size:
-            return
-        if len(lost := indices(on_site & ~(np.abs(xy + shift) < REACH).all(axis=1))):  # or NaN
-            raise ValueError(
-                f"step {step}: person {lost[0]} is at {tuple((origin + xy[lost[0]]).tolist())}, "
-                "which is not a finite position near the site"
-            )
-
-    def encode(self, on_site: np.ndarray, xy: np.ndarray, origin: np.ndarray) -> tuple[bytes, bool]:
-        """The block, and whether it is a key frame. It keeps the arrays of `Recorder.add_frame`."""
+    def encode(self, on_site: np.ndarray, xy: np.ndarray, shift: np.ndarray) -> tuple[bytes, bool]:
+        """The block, and whether it is a key frame. It keeps the arrays; see `out_of_reach`."""
         if more := len(on_site) - len(self._on_site):
             self._on_site, self._cm = np.pad(self._on_site, (0, more)), np.pad(self._cm, (0, more))
             self._xy = np.pad(self._xy, ((0, more), (0, 0)))
@@ -69,7 +65,7 @@ class Encoder:
         has_moved |= has_turned
         has_moved &= on_site
         movers = indices(has_moved)
-        cm = _to_centimetres(rows_of(xy, movers), self._origin - origin)
+        cm = _to_centimetres(rows_of(xy, movers), shift)
 
         head = NOBODY_TURNS
         if len(turned := indices(has_turned)):
@@ -88,9 +84,9 @@ class Encoder:
         return self._packer.compress(planes.data), key
 
 
-def _to_centimetres(xy: np.ndarray, origin: np.ndarray) -> np.ndarray:
+def _to_centimetres(xy: np.ndarray, shift: np.ndarray) -> np.ndarray:
     cm = np.multiply(xy, 100.0, dtype=np.float64)
-    _shift(cm, -100.0 * origin)
+    _shift(cm, 100.0 * shift)
     return np.rint(cm, out=cm).astype(np.int32)
 
 

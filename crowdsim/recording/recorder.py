@@ -4,7 +4,6 @@ It sleeps between batches: woken for each frame, it would take more of the run's
 """
 
 import atexit
-from collections import defaultdict
 from contextlib import suppress
 from pathlib import Path
 from threading import Condition, Thread
@@ -13,20 +12,15 @@ from typing import Any, Self
 import numpy as np
 
 from crowdsim.recording import carry
+from crowdsim.recording.batch import BATCH_WALL_S, Batch, Entry, Rows
 from crowdsim.recording.header import Header
 from crowdsim.recording.layout import Status
-from crowdsim.recording.positions import Encoder
+from crowdsim.recording.positions import out_of_reach
 from crowdsim.recording.store import Store, explain
 from crowdsim.recording.tables import TABLES, Totals, pack_rows
 
-# A batch is stored at whichever limit comes first. It is what a kill can lose.
-BATCH_FRAMES = 256
-BATCH_PEOPLE = 4_000_000  # summed over its frames
-BATCH_WALL_S = 2.0
-# Small frames take half the time if they are packed in a row, with the code still in the cache.
-PACKED_AT_ONCE = 60_000  # ids, summed over frames
-
-Rows = list[tuple[str, np.ndarray]]  # by the name of their dataset
+# Small frames take half the time if they are encoded in a row, with the code still in the cache.
+ENCODED_AT_ONCE = 60_000  # ids, summed over frames
 
 
 class Recorder:
@@ -54,12 +48,10 @@ class Recorder:
         self.kept_wall_s = 0.0 if last is None else float(last["wall_s"])
         self._rows: Rows = []
         self._step = header.first_step - 1 if last is None else int(last["step"])
-        self._encoder, self._offset = Encoder(self._store.origin), self._store.count("positions")
         self._error: Exception | None = None
         self._error_raised = False
-        self._handover = Condition()  # of the next three, the encoder and the error
-        self._unpacked: list[tuple[dict[str, Any], np.ndarray, np.ndarray, np.ndarray]] = []
-        self._batch = _Batch()
+        self._handover = Condition()  # of the next two, and of the error
+        self._batch = Batch(None)
         self._ending: Status | None = None
         self._thread = Thread(target=self._work, name="recorder", daemon=True)
         self._thread.start()
@@ -81,19 +73,23 @@ class Recorder:
         if self._error:
             self._error_raised = True
             raise self._error
-        people = int(np.count_nonzero(on_site))
+        people, shift = int(np.count_nonzero(on_site)), origin - self._store.origin
         self._check_frame(step, people, totals)
-        self._encoder.check(on_site, xy, origin, step)
-        frame = {"step": step} | totals._asdict()
+        if len(lost := out_of_reach(on_site, xy, shift)):
+            raise ValueError(
+                f"step {step}: person {lost[0]} is at {tuple((origin + xy[lost[0]]).tolist())}, "
+                "which is not a finite position near the site"
+            )
+        frame = Entry(step, totals, (on_site.copy(), xy.copy(), shift))
         with self._handover:
             self._handover.wait_for(lambda: not self._batch.is_full or self._error)
-            self._batch.rows += self._rows
-            self._batch.frames.append(frame)
-            self._batch.people += people
-            self._unpacked.append((frame, on_site.copy(), xy.copy(), origin))
-            if len(self._unpacked) * len(on_site) >= PACKED_AT_ONCE:
-                self._pack()
-            if self._batch.is_full or len(self._batch.frames) == 1:
+            batch = self._batch
+            batch.rows += self._rows
+            batch.frames.append(frame)
+            batch.people += people
+            if (len(batch.frames) - batch.encoded) * len(on_site) >= ENCODED_AT_ONCE:
+                batch.encode()
+            if batch.is_full or len(batch.frames) == 1:
                 self._handover.notify()
         self.rows["frames"] += 1
         for table, rows in self._rows:
@@ -135,15 +131,6 @@ class Recorder:
                 f"but {people} are on site"
             )
 
-    def _pack(self) -> None:
-        """Put the positions of the latest frames into the batch."""
-        for frame, *people in self._unpacked:
-            block, key = self._encoder.encode(*people)
-            frame |= {"offset": self._offset, "size": len(block), "key": key}
-            self._offset += len(block)
-            self._batch.rows.append(("positions", np.frombuffer(block, np.uint8)))
-        self._unpacked.clear()
-
     def _work(self) -> None:
         """The writer thread."""
         ending = stored_step = None
@@ -154,11 +141,12 @@ class Recorder:
                     self._handover.wait_for(
                         lambda: self._batch.is_full or self._ending, BATCH_WALL_S
                     )
-                    self._pack()
-                    batch, self._batch, ending = self._batch, _Batch(), self._ending
+                    batch, ending = self._batch, self._ending
+                    batch.encode()
+                    self._batch = Batch(batch.encoder)
                     self._handover.notify()
                 batch.store(self._store)
-                stored_step = batch.frames[-1]["step"] if batch.frames else stored_step
+                stored_step = batch.frames[-1].step if batch.frames else stored_step
             self._store.close(ending)
         except Exception as error:
             with suppress(OSError, RuntimeError):  # the first error is the one to report
@@ -177,31 +165,3 @@ class Recorder:
         described = OSError(f"{self.path} cannot be written: {explain(error)}. {kept}")
         described.__cause__ = error
         return described
-
-
-class _Batch:
-    """Frames and their rows, gathered until they are stored together."""
-
-    def __init__(self) -> None:
-        self.rows: Rows = []
-        self.frames: list[dict[str, Any]] = []
-        self.people = 0
-
-    @property
-    def is_full(self) -> bool:
-        return len(self.frames) >= BATCH_FRAMES or self.people >= BATCH_PEOPLE
-
-    def store(self, store: Store) -> None:
-        parts = defaultdict(list)
-        for name, rows in self.rows:
-            parts[name].append(rows)
-        # As bytes: NumPy would compare the columns of every part with those of the first.
-        batch = {
-            name: np.frombuffer(b"".join(rows.view(np.uint8).data for rows in own), own[0].dtype)
-            for name, own in parts.items()
-        }
-        if self.frames:
-            columns = {name: [row[name] for row in self.frames] for name in self.frames[0]}
-            batch["frames"] = pack_rows("frames", columns)
-        if batch:
-            store.append(batch)

@@ -21,14 +21,14 @@ from crowdsim.scene import InputError
 RESERVE_BYTES = 4 << 20
 BUSY = "is being written by another run: stop that run, or choose another name"
 
-Batch = dict[str, np.ndarray]  # rows, by the name of their dataset
+RowsByName = dict[str, np.ndarray]  # rows, by the name of their dataset
 
 
 class Store:
     """An HDF5 file in SWMR mode, whose `committed` row says how much of it may be read."""
 
     def __init__(
-        self, path: Path, header: Header, overwrite: bool, beginning: Iterable[Batch] = ()
+        self, path: Path, header: Header, overwrite: bool, beginning: Iterable[RowsByName] = ()
     ) -> None:
         """The batches of `beginning` are in the file before it takes an older one's place."""
         self._path = path.resolve()
@@ -55,7 +55,7 @@ class Store:
                 raise InputError(f"{path} cannot be written: {explain(error)}") from error
             undo.pop_all()
 
-    def _create(self, header: Header, overwrite: bool, beginning: Iterable[Batch]) -> None:
+    def _create(self, header: Header, overwrite: bool, beginning: Iterable[RowsByName]) -> None:
         # Drafted in memory and moved into place whole: a failure leaves any older file as it was.
         image = BytesIO()
         with h5py.File(image, "w", libver=HDF5_FORMAT) as file:
@@ -99,7 +99,7 @@ class Store:
     def last_frame(self) -> np.void | None:
         return self._datasets["frames"][-1] if self.count("frames") else None
 
-    def append(self, batch: Batch) -> None:
+    def append(self, batch: RowsByName) -> None:
         """Add rows to several datasets. Readers see all of them or none."""
         self._need(sum(rows.nbytes for rows in batch.values()))
         self._sound = False

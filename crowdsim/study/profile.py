@@ -11,7 +11,8 @@ from typing import Any
 from crowdsim.chronicle import Chronicle
 from crowdsim.kernels.watching import watch_kernels, watch_memory
 from crowdsim.recording import Recording
-from crowdsim.recording.recorder import Recorder, _Batch
+from crowdsim.recording.batch import Batch
+from crowdsim.recording.recorder import Recorder
 from crowdsim.scene import Scene
 from crowdsim.simulation import Simulation, Time
 from crowdsim.study.stopwatch import Stopwatch, Tally
@@ -74,6 +75,7 @@ def profile(
         with ExitStack() as watches:
             for kind, phase in _classes(simulation).items():
                 watches.enter_context(watch.watch(kind, phase))
+            watches.enter_context(watch.watch(Batch, WRITER, only="store"))
             with watch.span("loop"):
                 simulation.run(path, until=until, progress=progress)
         with Recording(path) as recording:
@@ -121,4 +123,4 @@ def _classes(simulation: Simulation) -> dict[type, str]:
         for kind, part in parts.items()
         if kind.__module__.startswith("crowdsim.") and part not in ("roster", "commands")
     }
-    return ours | {Chronicle: "recording", Recorder: "recording", _Batch: WRITER}
+    return ours | {Chronicle: "recording", Recorder: "recording"}

@@ -62,11 +62,11 @@ class Stopwatch:
                 self._spans.append((name or phase, span.phase, thread, began - self._zero, wall))
 
     @contextmanager
-    def watch(self, kind: type, phase: str) -> Iterator[None]:
-        """Time every public method that a class defines."""
+    def watch(self, kind: type, phase: str, only: str | None = None) -> Iterator[None]:
+        """Time every public method that a class defines, or `only` one."""
         with ExitStack() as patches:
             for name, method in list(vars(kind).items()):
-                if inspect.isfunction(method) and not name.startswith("_"):
+                if inspect.isfunction(method) and not name.startswith("_") and only in (None, name):
                     patches.enter_context(patch.object(kind, name, self._timed(method, phase)))
             yield
 

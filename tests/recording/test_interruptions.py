@@ -7,13 +7,16 @@ import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from itertools import count
 from pathlib import Path
 from types import SimpleNamespace
 
+import numpy as np
 import pytest
 from recordings import add_frame, make_header, write_recording
 
 from crowdsim.recording import InputError, Recorder, Recording, Totals
+from crowdsim.recording.positions import Encoder
 
 SCRIPT = Path(__file__).parents[1] / "support" / "endless_run.py"
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs signals and file size limits")
@@ -132,6 +135,29 @@ def test_stopping_keeps_every_frame_and_no_row_after_the_last(tmp_path):
     recorder.close()
     with Recording(tmp_path / "a.h5") as run:
         assert_consistent(run)
+
+
+@pytest.mark.parametrize("blocks", [1, 7, 20, 33])
+def test_ctrl_c_amid_the_encoding_spoils_no_frame(tmp_path, monkeypatch, blocks):
+    encode, calls = Encoder.encode, count(1)
+
+    def interrupted(*args):
+        block = encode(*args)
+        if next(calls) == blocks:
+            raise KeyboardInterrupt
+        return block
+
+    monkeypatch.setattr(Encoder, "encode", interrupted)
+    monkeypatch.setattr("crowdsim.recording.recorder.BATCH_WALL_S", 600)  # or the writer encodes
+    ids = np.arange(3000)
+    with pytest.raises(KeyboardInterrupt), Recorder(tmp_path / "a.h5", make_header()) as recorder:
+        for step in range(100):
+            add_frame(recorder, step, ids, np.column_stack([ids, ids * step]), Totals(len(ids)))
+
+    with Recording(tmp_path / "a.h5") as run:
+        assert len(run) >= blocks
+        for step, frame in enumerate(run.frames()):
+            np.testing.assert_array_equal(frame.xy, np.column_stack([ids, ids * step]))
 
 
 def test_a_recording_is_not_overwritten_unasked(tmp_path):

@@ -36,6 +36,24 @@ def test_every_way_of_sharing_out_the_fields_gives_the_same_times(sketch):
     assert np.isfinite(together).all(axis=1).tolist() == [True, True, False, True]
 
 
+def test_a_field_that_holds_up_few_is_renewed_later_than_one_in_heavy_use(sketch):
+    simulation = sketch.corridor(30, 4).simulation(crowd=[{"positions": [[1, 1]], "go_to": "stay"}])
+    routes, mesh = simulation.routes, simulation.venue.mesh
+    route = routes.to(simulation.venue.index["east"])
+    jam = mesh.locate(np.random.default_rng(0).uniform([10, 0.1], [14, 3.9], (60, 2)))
+
+    def renewals(first_review, held_up):
+        ages = []
+        for review in range(first_review, first_review + 80):
+            routes.reweight(review, jam, np.full(held_up, route), jam[:held_up])
+            ages.append(routes.snapshot()["age"][route])
+        return ages.count(0)
+
+    renewals(0, 30)  # until the smoothed density has settled
+    assert (renewals(80, 30), renewals(160, 3)) == (8, 2)
+    assert renewals(240, 0) == 0 and len(routes.snapshot()["weighted"]) == 0
+
+
 def test_a_crowd_spills_to_a_second_gap(sketch):
     sketch.room((1, 2), (8.5, 9.5)).add("zone", box(0, 0, 9.5, 4.5), "south")
     run = sketch.run("0.5s", crowd=[{"count": 160, "start_in": "south", "go_to": "east"}])

@@ -19,7 +19,7 @@ from crowdsim.kernels import bandwidth
 from crowdsim.kernels import device as devices
 from crowdsim.kernels.watching import watch_kernels
 from crowdsim.mind.minds import Minds
-from crowdsim.recording.recorder import _Batch
+from crowdsim.recording.batch import Batch
 from crowdsim.scene import Scene
 from crowdsim.study.profile import WRITER, peak_host_bytes
 from crowdsim.study.stopwatch import Stopwatch
@@ -130,7 +130,7 @@ def host_share(case: Case, windows: int, seconds: int, device: str) -> tuple[lis
         TemporaryDirectory() as folder,
         watch_kernels(watch.span),
         watch.watch(Minds, "minds"),
-        watch.watch(_Batch, WRITER),
+        watch.watch(Batch, WRITER, only="store"),
         patch("crowdsim.mind.rooms.standing_room", timed_room),
     ):
         for k in range(windows):

@@ -66,6 +66,7 @@ def _try_to_start(name: str) -> bool:
                 enable_fallback=False,
                 log_level=ti.ERROR,
                 cpu_max_num_threads=_cores(),
+                cfg_optimization=name != "cpu",  # most of the compiling, and LLVM does as much
                 make_cpu_multithreading_loop=False,  # small blocks balance sleepers and walkers
             )
     except RuntimeError:

@@ -48,6 +48,7 @@ def test_nobody_takes_a_spot_in_the_evacuated_front_of_a_stage_that_plays_on(ske
         duration="30min",
     )
     simulation.advance(21)
+    outside = np.count_nonzero(~contains_xy(front, *simulation.people()[1].T))
     twin = Simulation(simulation.scene)
     twin.restore(simulation.snapshot())
     for one in (simulation, twin):
@@ -57,8 +58,10 @@ def test_nobody_takes_a_spot_in_the_evacuated_front_of_a_stage_that_plays_on(ske
     assert np.array_equal(xy, twin.people()[1])
     standing = xy[simulation.minds.percepts.arrived[ids]]
     assert not contains_xy(front, *standing.T).any()
-    assert len(ids) > 200  # a quarter were in it at the order, and the rest do not drain through it
-    assert (np.linalg.norm(standing - (17, 46), axis=1) < 25).sum() > 100
+    # A tenth of the others are already on their way in. The rest do not drain through it.
+    assert len(ids) > 0.8 * outside > 160
+    simulation.advance(100)
+    assert len(simulation.people()[0]) > len(ids) - 10
 
 
 def alarm_in_a_corridor(sketch, width, seconds, run_for, **person):

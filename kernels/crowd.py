@@ -18,7 +18,7 @@ from crowdsim.kernels.terrain import Terrain
 from crowdsim.kernels.tracked import put_positions
 
 WORTH_THREADS = 2500  # people awake; below this, one CPU thread and one launch are quicker
-SLEEPERS_PER_WALKER = 30  # that cost as much
+SLEEPERS_PER_WALKER = 30  # that cost as much, at the most
 WORTH_SHARING_ROWS = 40_000  # people in the run
 ROOMY_GRID = 16_384  # [cells]
 SORT_EVERY = 20  # [s]

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 REVIEW_EVERY = 10  # [s]
 CHECKPOINT_EVERY = 10.0  # of real time, at the least [s]
 CHECKPOINT_SHARE = 0.02  # of the run's time, at the most
+CHECKPOINT_GUESS = 5e-6  # what one costs per person, until one has been timed [s]
 
 
 class Kept(NamedTuple):
@@ -47,7 +48,7 @@ class Take:
             with recorder, self._chronicle.writing(recorder):
                 self._shelf.drop_after(self._simulation.step if rows else -1)
                 self._zero = time.perf_counter() - self._pace.waited - recorder.kept_wall_s
-                self._due = time.monotonic() + (self._every or 0)
+                self._plan_checkpoint(CHECKPOINT_GUESS * len(self._simulation.roster))
                 if not rows:
                     self._begin(recorder)
                 complete = self._roll(recorder, progress or (lambda _: None))
@@ -129,8 +130,11 @@ class Take:
         recipe = digest(self.header.recipe)
         checkpoint = Checkpoint(simulation.snapshot(), recorder.rows, recipe, mesh)
         self._shelf.put(simulation.step, checkpoint, saved=pace.saving and not pace.quitting)
-        pace.saving, now = False, time.monotonic()
-        self._due = now + max(self._every or 0, (now - began) / CHECKPOINT_SHARE)
+        pace.saving = False
+        self._plan_checkpoint(time.monotonic() - began)
+
+    def _plan_checkpoint(self, cost_s: float) -> None:
+        self._due = time.monotonic() + max(self._every or 0, cost_s / CHECKPOINT_SHARE)
 
     def _go_back(self, path: Path, step: int) -> dict[str, int]:
         """Restore the last checkpoint up to a step, and return the rows that lead to it."""

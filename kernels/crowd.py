@@ -1,5 +1,6 @@
 """The people on the device. Callers speak of ids, as slots change whenever people are sorted."""
 
+import math
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -26,7 +27,7 @@ from crowdsim.kernels.machinery.step import (
     agenda_for,
     workspace,
 )
-from crowdsim.kernels.machinery.team import Job
+from crowdsim.kernels.machinery.team import Job, set_to_work
 from crowdsim.kernels.machinery.transfer import Aim, Change, Order, Urge
 from crowdsim.kernels.model.glide import glide
 from crowdsim.kernels.model.reflexes import react
@@ -34,7 +35,7 @@ from crowdsim.kernels.model.sensing import sort_sources, witness
 from crowdsim.kernels.model.tracked import put_positions
 from crowdsim.kernels.terrain import Terrain
 
-WORTH_A_THREAD = 600  # people who are busy
+WORTH_A_THREAD = 400  # steps of those who are busy: a second thread; the nth needs (n-1)² as many
 PATIENCE = 6  # of a thread: its tries for each person and step, which take a fifth as long
 EPOCH = 4  # see `grid` [s]
 SORT_EVERY = 5  # [epochs]
@@ -105,6 +106,7 @@ class Crowd:
     def __init__(self, terrain: Terrain, weights: dict[str, float], dt: float) -> None:
         self._terrain, self._dt = terrain, dt
         self.threads: int | None = None  # overrides how many of a CPU's share a step
+        self._is_compiled = False  # the step, which one thread alone must do
         self._weights = tables.Weights(**weights)
         self._busy = self._slots = 0  # the first is an estimate, and changes no result
         self._widest, self._epoch_steps = 0.0, round(EPOCH / dt)
@@ -227,7 +229,7 @@ class Crowd:
         self._busy += self._slots
 
     def advance(self, first_step: int, steps: int) -> None:
-        """Take movement steps."""
+        """Take movement steps. They go on in the background, until the device is next needed."""
         step, end = first_step, first_step + steps
         while step < end:
             epoch, into = divmod(step, self._epoch_steps)
@@ -268,10 +270,14 @@ class Crowd:
         layers = *Layer.to_hold(busy, *extent), *self._still
         sizes = self._weights, self._slots, self._motion.shape[0], *layers, epoch, self._widest
         if on_cpu():
-            threads = self.threads or min(1 + busy // WORTH_A_THREAD, cores())
-            team = threads, min(1 + PATIENCE * busy * steps, NEVER)
             agenda = agenda_for(beginning, steps).copy()
-            advance(BY_AGENDA, *arrays, agenda, *sizes, *team, first_step, self._dt)
+            rest = min(1 + PATIENCE * busy * steps, NEVER), first_step, self._dt
+            wanted = self.threads or min(1 + math.isqrt(busy * steps // WORTH_A_THREAD), cores())
+            set_to_work(
+                lambda threads: advance(BY_AGENDA, *arrays, agenda, *sizes, threads, *rest),
+                wanted if self._is_compiled else 1,
+            )
+            self._is_compiled = True
         else:
             routines = [(beginning, 0)] + [(STEP, k) for k in range(steps)]
             for routine, k in routines:

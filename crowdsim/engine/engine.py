@@ -257,15 +257,17 @@ class Engine(Stateful):
         return min(stop, latest, *(step for step in cues if step > self.step))
 
     def _move_and_think(self, stop: int) -> None:
-        """The minds think while a GPU moves the bodies, unless they must see them as they are."""
+        """The minds think while the bodies move, unless they must see them as they are."""
         hazards = self.world.hazards
-        thinks_first = self.at_tick and (self.minds.may_look_round() or len(hazards.active) > 0)
-        if thinks_first:
-            self.minds.think()
+        thinks_first = self.minds.context.tuning.stealing or len(hazards.active) > 0
+        if self.at_tick:
+            self.minds.look_round()
+            if thinks_first:
+                self.minds.deliberate()
         self.metering.send()
         self.bodies.move(self.step, stop - self.step, hazards)
         if self.at_tick and not thinks_first:
-            self.minds.think()
+            self.minds.deliberate()
         self.step = stop
         self.metering.collect(self.time)
         self.bodies.read()

@@ -133,17 +133,22 @@ class Minds(Stateful):
         emptied = mind.groups.say_goodbye(ids)
         mind.spots.give_up_spots(emptied[mind.groups.missing(emptied) == 0])
 
-    def may_look_round(self) -> bool:
-        """Whether the next tick could ask the device who sees what."""
-        return self.context.tuning.stealing or self.faculties.emotions.any_show()
-
     def think(self) -> None:
         """One tick, on the latest percepts."""
+        self.look_round()
+        self.deliberate()
+
+    def look_round(self) -> None:
+        """The tick's first part, which may ask the device who sees what."""
         mind, percepts = self.faculties, self.context.percepts
         self._scripted.think(percepts)
         self._heed_evacuation()
         if mind.emotions.any_show():
             reactions.spread(mind)
+
+    def deliberate(self) -> None:
+        """The rest. It asks the device who sees what only where people steal."""
+        mind, percepts = self.faculties, self.context.percepts
         if percepts.time >= mind.attention.beat_at:
             self._beat()
         if round(percepts.time) % 2 == 0:

@@ -10,7 +10,7 @@ from typing import Any
 
 from crowdsim.engine.engine import Engine
 from crowdsim.engine.steps import Time
-from crowdsim.kernels.machinery.watching import watch_kernels, watch_memory
+from crowdsim.kernels.machinery.watching import BESIDE, watch_kernels, watch_memory
 from crowdsim.recording import Recording
 from crowdsim.recording.batch import Batch
 from crowdsim.recording.recorder import Recorder
@@ -19,13 +19,13 @@ from crowdsim.scene import Scene
 from crowdsim.simulation import Simulation
 from crowdsim.study.stopwatch import Stopwatch, Tally
 
-WRITER = "recording (own thread)"
+WRITER = "recording" + BESIDE
 PHASE_OF_PART = {"crowd": "transfers"}  # the simulation's other parts go by their own names
 
 
 @dataclass(frozen=True)
 class Profile:
-    """`wall_s` is the loop's, without set-up and compilation. All phases but WRITER sum to it."""
+    """`wall_s` is the loop's, without set-up and compilation. The host's phases sum to it."""
 
     scene: str
     device: str
@@ -93,9 +93,9 @@ def profile(
         simulated_s=round(simulation.time - began, 6),
         agent_steps=agent_steps,
         person_frames=round(agent_steps * settings.movement.step / settings.record.interval),
-        setup_s=sum(tally.wall_s for tally in setup.values()),
+        setup_s=_on_the_host(setup),
         compilation_s=compilation_s,
-        wall_s=sum(tally.wall_s for phase, tally in loop.items() if phase != WRITER),
+        wall_s=_on_the_host(loop),
         phases=_longest_first(loop),
         setup_phases=_longest_first(setup),
         peak_host_bytes=peak_host_bytes(),
@@ -111,6 +111,10 @@ def peak_host_bytes() -> int | None:
 
     unit = 1 if sys.platform == "darwin" else 1024
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit
+
+
+def _on_the_host(tallies: dict[str, Tally]) -> float:
+    return sum(tally.wall_s for phase, tally in tallies.items() if not phase.endswith(BESIDE))
 
 
 def _longest_first(tallies: dict[str, Tally]) -> dict[str, Tally]:

@@ -5,6 +5,7 @@ import io
 import os
 from collections.abc import Iterator
 from functools import partial
+from typing import Any
 
 # Taichi reads these on import or on start-up.
 os.environ["TI_SKIP_VERSION_CHECK"] = "ON"  # or it reports to its vendor
@@ -24,8 +25,10 @@ from crowdsim.kernels.machinery import taichi_patches
 
 __all__ = [
     "block_dim",
+    "can_free_gil",
     "copy_from_cuda",
     "cores",
+    "frees_gil",
     "gpu_threads",
     "on_cpu",
     "running",
@@ -52,6 +55,16 @@ def running() -> str | None:
 def on_cpu() -> bool:
     """Whether kernels run on the CPU, where starting a parallel loop wakes other threads."""
     return _running == "cpu"
+
+
+def frees_gil(function: Any) -> Any:
+    """Marks a kernel, below `ti.kernel`, that Python's threads may run side by side on a CPU."""
+    function.frees_gil = True
+    return function
+
+
+def can_free_gil() -> bool:
+    return taichi_patches.launch_without_gil(ti) is not None
 
 
 def block_dim(for_cpu: int) -> int:

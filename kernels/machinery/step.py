@@ -26,7 +26,14 @@ from crowdsim.kernels.machinery import tables
 from crowdsim.kernels.machinery.grid import BLOCK, BUSY, STILL, Layer
 from crowdsim.kernels.machinery.notes import Note, noted_pair
 from crowdsim.kernels.machinery.rows import slot_of, small
-from crowdsim.kernels.machinery.runtime import GPU_BLOCK, gpu_threads, on_cpu, ti
+from crowdsim.kernels.machinery.runtime import (
+    GPU_BLOCK,
+    can_free_gil,
+    frees_gil,
+    gpu_threads,
+    on_cpu,
+    ti,
+)
 from crowdsim.kernels.machinery.tables import Ref
 from crowdsim.kernels.machinery.team import Job, finish_piece, take_piece
 from crowdsim.kernels.model import stages
@@ -187,6 +194,7 @@ def workspace(slots: int, ids: int, cells: int) -> tuple[Any, ...]:
 
 
 @ti.kernel
+@frees_gil
 def advance(
     routine: Ref,
     motion: tables.Motion,
@@ -236,7 +244,7 @@ def advance(
     press = ti.static(tables.Press(pressed, touching))
     run = ti.static(tables.Run(people, ground, grid, press, leavers, weights, slots, dt))
     if ti.static(routine == BY_AGENDA):
-        ti.loop_config(block_dim=1)
+        ti.loop_config(block_dim=1, serialize=ti.static(can_free_gil()))
         for _ in range(threads):
             row, left = 0, patience
             while True:

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from functools import cache, partial
 from itertools import compress
 from operator import is_not
+from threading import local
 from typing import Any
 
 import numpy as np
@@ -131,16 +132,52 @@ class _Launcher:
         return True
 
 
+class _Thread(local):
+    """What each thread keeps between launches."""
+
+    def __init__(self) -> None:
+        self.last: dict[Any, _Launcher] = {}  # by kernel
+        self.unfinished: Callable[[], None] | None = None
+
+
+_thread = _Thread()
+
+
+def before_next_launch(finish: Callable[[], None]) -> None:
+    """As on a GPU, what this thread asks for next waits for the work that it has begun."""
+    _thread.unfinished = finish
+
+
+def finish_launches() -> None:
+    if finish := _thread.unfinished:
+        _thread.unfinished = None
+        finish()
+
+
+@cache
+def launch_without_gil(ti: Any) -> Callable[[Any, Any, Any], None] | None:
+    """`Program.launch_kernel` through ctypes, where Taichi's library exports it, as on Linux."""
+    name = "_ZN6taichi4lang7Program13launch_kernelERKNS0_18CompiledKernelDataERNS0_20LaunchContextBuilderE"  # noqa: E501
+    launch = getattr(ctypes.CDLL(ti._lib.core.__file__), name, None)
+    if launch is None:
+        return None
+    launch.argtypes, launch.restype = [ctypes.c_void_p] * 3, None
+
+    def wrapped_by(wrapper: Any) -> ctypes.c_void_p:  # pybind11 keeps it just after the header
+        return ctypes.c_void_p.from_address(id(wrapper) + object.__basicsize__)
+
+    return lambda *wrappers: launch(*map(wrapped_by, wrappers))
+
+
 def hasten_launches(ti: Any, may_reuse: Callable[[], bool]) -> None:
     """Check our kernels' arguments once for each kind of them, not at every launch.
 
     If it `may_reuse` a launch, which needs arrays in the host's memory, only the arguments that
-    have changed are passed again.
+    have changed are passed again, and a kernel that is marked `frees_gil` does so.
     """
     kernel_class = ti.lang.kernel_impl.Kernel
     checked_call = kernel_class.__call__
     known: dict[tuple[Any, ...], _Launcher] = {}
-    last: dict[Any, _Launcher] = {}  # by kernel; taken out while in use, for other threads' sake
 
     @cache
     def templates(kernel: Any) -> list[bool]:
@@ -158,9 +195,10 @@ def hasten_launches(ti: Any, may_reuse: Callable[[], bool]) -> None:
         return _Launcher(source, compiled, setters)
 
     def call(kernel: Any, *args: Any, **named: Any) -> Any:
+        finish_launches()
         if named or not kernel.func.__module__.startswith(__package__):
             return checked_call(kernel, *args, **named)
-        launcher = last.pop(kernel, None)
+        launcher = _thread.last.pop(kernel, None)
         if not (launcher and launcher.set_changed(args)):
             key = (kernel, *map(_kind_of, args, templates(kernel)))
             if key not in known:
@@ -170,9 +208,11 @@ def hasten_launches(ti: Any, may_reuse: Callable[[], bool]) -> None:
                 return result
             launcher = copy(known[key])
             launcher.set_all(args)
-        kernel.runtime.prog.launch_kernel(launcher.compiled, launcher.context)
+        program = kernel.runtime.prog
+        launch = may_reuse() and hasattr(kernel.func, "frees_gil") and launch_without_gil(ti)
+        (launch or type(program).launch_kernel)(program, launcher.compiled, launcher.context)
         if may_reuse():
-            last[kernel] = launcher
+            _thread.last[kernel] = launcher
         return None
 
     kernel_class.__call__ = call

@@ -5,13 +5,39 @@ pieces of one job until none is left. Whoever finishes its last piece opens the 
 
 A thread that has waited too long goes home, as the one that it waits for may need its core. The
 others then do its share, so the jobs get done however few threads are running.
+
+The host's own thread joins last, when it next needs the device. Till then it is free to think.
 """
+
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
 from crowdsim.kernels.layout import Columns, column
-from crowdsim.kernels.machinery.runtime import ti
+from crowdsim.kernels.machinery.runtime import can_free_gil, cores, ti
 from crowdsim.kernels.machinery.tables import Ref
+from crowdsim.kernels.machinery.taichi_patches import before_next_launch, finish_launches
+
+_helpers = ThreadPoolExecutor(cores(), "steps")
+
+
+def set_to_work(launch: Callable[[int], None], threads: int) -> None:
+    """`launch(n)` works through the jobs on n of Taichi's threads; with 1, on the caller's."""
+    finish_launches()
+    if threads == 1 or not can_free_gil():
+        launch(threads)
+        return
+    helpers = [_helpers.submit(launch, 1) for _ in range(threads - 1)]
+
+    def join() -> None:
+        if not all(helper.done() for helper in helpers):
+            launch(1)
+        for helper in helpers:
+            if not helper.cancel():
+                helper.result()
+
+    before_next_launch(join)
 
 
 class Job(Columns, dtype=np.int32):

@@ -5,12 +5,15 @@ import weakref
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
+from threading import get_ident
 from typing import Any
 from unittest.mock import patch
 
 from crowdsim.kernels.machinery import tables
 from crowdsim.kernels.machinery.runtime import ti
 from crowdsim.kernels.machinery.taichi_patches import launches_through
+
+BESIDE = " (own thread)"  # ends the name of a phase that is no part of the host's time
 
 
 @dataclass
@@ -31,10 +34,12 @@ def watch_kernels(span: Callable[[str], AbstractContextManager[Any]]) -> Iterato
 
     A launch that compiles has the `phase` of its span changed to "compilation".
     """
+    host = get_ident()
 
     def timed(kernel: Any, launch: Callable[[], Any]) -> Any:
         variants = len(kernel.compiled_kernels)
-        with span(f"kernel {kernel.func.__name__.lstrip('_')}") as timing:
+        name = f"kernel {kernel.func.__name__.lstrip('_')}"
+        with span(name if get_ident() == host else name + BESIDE) as timing:
             result = launch()
             ti.sync()
             if len(kernel.compiled_kernels) > variants:

@@ -1,57 +1,43 @@
 """Frames and their rows, gathered until they are stored together."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from crowdsim.recording.positions import Encoder
+from crowdsim.recording.positions import Encoder, People
 from crowdsim.recording.store import Store
 from crowdsim.recording.tables import Totals, pack_rows
 
 # A batch is stored at whichever limit comes first. It is what a kill can lose.
 BATCH_FRAMES = 256
-BATCH_PEOPLE = 4_000_000  # summed over its frames
+BATCH_IDS = 1_600_000  # summed over its frames, which hold nine bytes for each
 BATCH_WALL_S = 2.0
 
 Rows = list[tuple[str, np.ndarray]]  # by the name of their dataset
 
 
-@dataclass
-class Entry:
+class Entry(NamedTuple):
     """One frame."""
 
     step: int
     totals: Totals
-    people: tuple[np.ndarray, ...]  # for `Encoder.encode`; dropped once it has them
-    block: bytes = b""
-    key: bool = False
+    people: People
+    shift: np.ndarray  # of its positions, from the recording's origin; the same for all [m]
 
 
 class Batch:
-    def __init__(self, encoder: Encoder | None) -> None:
-        """`encoder` is that of the batch before."""
+    def __init__(self) -> None:
         self.rows: Rows = []
         self.frames: list[Entry] = []
-        self.people = self.encoded = 0
-        self.encoder = encoder
+        self.ids = 0
 
     @property
     def is_full(self) -> bool:
-        return len(self.frames) >= BATCH_FRAMES or self.people >= BATCH_PEOPLE
+        return len(self.frames) >= BATCH_FRAMES or self.ids >= BATCH_IDS
 
-    def encode(self) -> None:
-        """If Ctrl-C cuts this short, the next call does those frames again, from a key frame."""
-        encoder, self.encoder = self.encoder or Encoder(), None
-        waiting = self.frames[self.encoded :]
-        for frame in waiting:
-            frame.block, frame.key = encoder.encode(*frame.people)
-        self.encoded = len(self.frames)
-        self.encoder = encoder
-        for frame in waiting:
-            frame.people = ()
-
-    def store(self, store: Store) -> None:
+    def store(self, store: Store, encoder: Encoder) -> None:
+        """`encoder` is that of the batch before."""
         parts = defaultdict(list)
         for name, rows in self.rows:
             parts[name].append(rows)
@@ -61,15 +47,16 @@ class Batch:
             for name, own in parts.items()
         }
         if frames := self.frames:
-            sizes = np.array([len(frame.block) for frame in frames])
+            blocks = encoder.encode([frame.people for frame in frames], frames[0].shift)
+            sizes = np.array([len(block.data) for block in blocks])
             columns = {
                 "step": [frame.step for frame in frames],
                 "offset": store.count("positions") + sizes.cumsum() - sizes,
                 "size": sizes,
-                "key": [frame.key for frame in frames],
+                "key": [block.key for block in blocks],
                 **{name: [getattr(f.totals, name) for f in frames] for name in Totals._fields},
             }
-            batch["positions"] = np.frombuffer(b"".join(frame.block for frame in frames), np.uint8)
+            batch["positions"] = np.frombuffer(b"".join(block.data for block in blocks), np.uint8)
             batch["frames"] = pack_rows("frames", columns)
         if batch:
             store.append(batch)

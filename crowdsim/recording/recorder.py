@@ -1,4 +1,4 @@
-"""Writes a recording as the run goes. A thread stores the frames in batches.
+"""Writes a recording as the run goes. A thread encodes and stores the frames in batches.
 
 It sleeps between batches: woken for each frame, it would take more of the run's time than it saves.
 """
@@ -16,12 +16,9 @@ from crowdsim.recording import carry
 from crowdsim.recording.batch import BATCH_WALL_S, Batch, Entry, Rows
 from crowdsim.recording.header import Header
 from crowdsim.recording.layout import Status
-from crowdsim.recording.positions import out_of_reach
+from crowdsim.recording.positions import Encoder, People, out_of_reach
 from crowdsim.recording.store import Store
 from crowdsim.recording.tables import TABLES, Totals, pack_rows
-
-# Small frames take half the time if they are encoded in a row, with the code still in the cache.
-ENCODED_AT_ONCE = 60_000  # ids, summed over frames
 
 
 class Recorder:
@@ -52,7 +49,7 @@ class Recorder:
         self._error: Exception | None = None
         self._error_raised = False
         self._handover = Condition()  # of the next two, and of the error
-        self._batch = Batch(None)
+        self._batch = Batch()
         self._ending: Status | None = None
         self._thread = Thread(target=self._work, name="recorder", daemon=True)
         self._thread.start()
@@ -76,20 +73,19 @@ class Recorder:
             raise self._error
         people, shift = int(np.count_nonzero(on_site)), origin - self._store.origin
         self._check_frame(step, people, totals)
-        if len(lost := out_of_reach(on_site, xy, shift)):
+        frame = Entry(step, totals, People(on_site.copy(), xy.copy()), shift)
+        if len(lost := out_of_reach(*frame.people, shift)):
             raise ValueError(
                 f"step {step}: person {lost[0]} is at {tuple((origin + xy[lost[0]]).tolist())}, "
                 "which is not a finite position near the site"
             )
-        frame = Entry(step, totals, (on_site.copy(), xy.copy(), shift))
         with self._handover:
-            self._handover.wait_for(lambda: not self._batch.is_full or self._error)
+            while self._batch.is_full and not self._error:
+                self._handover.wait()
             batch = self._batch
             batch.rows += self._rows
             batch.frames.append(frame)
-            batch.people += people
-            if (len(batch.frames) - batch.encoded) * len(on_site) >= ENCODED_AT_ONCE:
-                batch.encode()
+            batch.ids += len(on_site)
             if batch.is_full or len(batch.frames) == 1:
                 self._handover.notify()
         self.rows["frames"] += 1
@@ -134,7 +130,7 @@ class Recorder:
 
     def _work(self) -> None:
         """The writer thread."""
-        ending = stored_step = None
+        encoder, ending, stored_step = Encoder(), None, None
         try:
             while ending is None:
                 with self._handover:
@@ -143,11 +139,11 @@ class Recorder:
                         lambda: self._batch.is_full or self._ending, BATCH_WALL_S
                     )
                     batch, ending = self._batch, self._ending
-                    batch.encode()
-                    self._batch = Batch(batch.encoder)
+                    self._batch = Batch()
                     self._handover.notify()
-                batch.store(self._store)
+                batch.store(self._store, encoder)
                 stored_step = batch.frames[-1].step if batch.frames else stored_step
+                del batch  # or it would be kept while the next one fills
             self._store.close(ending)
         except Exception as error:
             with suppress(OSError, RuntimeError):  # the first error is the one to report

@@ -12,6 +12,7 @@ Where a body lies in `bodies` depends on the threads, and must decide nothing.
 from typing import NamedTuple
 
 from crowdsim.kernels.layout import Body, Counter, Entry, Friend, Motion, State, Status
+from crowdsim.kernels.machinery.atomics import atomic_add, atomic_or
 from crowdsim.kernels.machinery.rows import slot_of, small, stamp
 from crowdsim.kernels.machinery.runtime import ti
 from crowdsim.kernels.machinery.tables import Ref, Vec2
@@ -62,8 +63,8 @@ def _enlist(grid: Ref, row: int, slot: int, left_behind: int):
 def touch(people: Ref, grid: Ref, index: int):
     """Have the owner of a body wake in the next step."""
     slot = slot_of(grid.bodies[index])
-    if ti.atomic_max(people.state[slot][State.TOUCHED], 1) == 0 and index >= grid.capacity:
-        _enlist(grid, ti.atomic_add(grid.counters[Counter.LISTED + BUSY], 1), slot, index)
+    if atomic_or(people.state[slot][State.TOUCHED], 1) == 0 and index >= grid.capacity:
+        _enlist(grid, atomic_add(grid.counters[Counter.LISTED + BUSY], 1), slot, index)
 
 
 @ti.func
@@ -80,9 +81,9 @@ def list_people(run: Ref, still_too: int, first: int, end: int, step: int):
     for slot in range(first, end):
         busy += ti.select(_is_still(people, grid, slot), 0, 1)
     if still_too and busy < end - first:
-        still = ti.atomic_add(grid.counters[Counter.LISTED + STILL], end - first - busy)
+        still = atomic_add(grid.counters[Counter.LISTED + STILL], end - first - busy)
     if busy > 0 or still_too:
-        busy = ti.atomic_add(grid.counters[Counter.LISTED + BUSY], busy)
+        busy = atomic_add(grid.counters[Counter.LISTED + BUSY], busy)
         for slot in range(first, end):
             if not _is_still(people, grid, slot):
                 old = grid.last_still[slot]
@@ -106,7 +107,7 @@ def count_people(run: Ref, layer: int, first: int, end: int, step: int):
             state[State.STATUS] == Status.WAITING and state[State.SINCE] <= step
         ):
             cell = cell_at(grid, layer, ti.floor(position.x, int), ti.floor(position.y, int))
-            entry[Entry.RANK] = ti.atomic_add(grid.counts[cell], 1)
+            entry[Entry.RANK] = atomic_add(grid.counts[cell], 1)
         if entry[Entry.LEFT_BEHIND] >= grid.capacity:
             set_pair(grid.bodies, entry[Entry.LEFT_BEHIND], Body.POSITION, Vec2(NOWHERE))
         entry[Entry.CELL], entry[Entry.LEFT_BEHIND] = cell, 0
@@ -125,7 +126,7 @@ def share_out_bodies(run: Ref, layer: int, first: int, end: int, step: int):
             total += grid.counts[cell + k]
         at, index = start_of(grid, layer, 0) + block * (BLOCK + 1), layer * grid.capacity
         if total > 0:
-            index += ti.atomic_add(grid.counters[Counter.FILED + layer], total)
+            index += atomic_add(grid.counters[Counter.FILED + layer], total)
         for k in range(BLOCK):
             count = grid.counts[cell + k]
             grid.starts[at + k], grid.counts[cell + k] = index, 0

@@ -15,6 +15,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 
 from crowdsim.kernels.layout import Columns, column
+from crowdsim.kernels.machinery.atomics import atomic_add, atomic_or
 from crowdsim.kernels.machinery.runtime import can_free_gil, cores, ti
 from crowdsim.kernels.machinery.tables import Ref
 from crowdsim.kernels.machinery.taichi_patches import before_next_launch, finish_launches
@@ -60,11 +61,11 @@ def take_piece(agenda: Ref, row: Ref, patience: Ref):
     """A piece of the job in `row`, which moves on as jobs run out; or -1, to go home."""
     piece = -1
     while piece < 0 and row < agenda.shape[0] and patience > 0:
-        pieces = ti.atomic_or(agenda[row][Job.PIECES], 0)
+        pieces = atomic_or(agenda[row][Job.PIECES], 0)
         if pieces == 0:
             patience -= 1
         else:
-            piece = ti.atomic_add(agenda[row][Job.TAKEN], 1)
+            piece = atomic_add(agenda[row][Job.TAKEN], 1)
             if piece >= pieces:
                 piece, row = -1, row + 1
     return piece
@@ -72,8 +73,8 @@ def take_piece(agenda: Ref, row: Ref, patience: Ref):
 
 @ti.func
 def finish_piece(agenda: Ref, row: int, counters: Ref):
-    is_last = ti.atomic_add(agenda[row][Job.DONE], 1) + 1 == agenda[row][Job.PIECES]
+    is_last = atomic_add(agenda[row][Job.DONE], 1) + 1 == agenda[row][Job.PIECES]
     if is_last and row + 1 < agenda.shape[0]:
         size, share = counters[agenda[row + 1][Job.COUNTER]], agenda[row + 1][Job.SHARE]
         agenda[row + 1][Job.SIZE] = size
-        ti.atomic_or(agenda[row + 1][Job.PIECES], ti.max((size + share - 1) // share, 1))
+        atomic_or(agenda[row + 1][Job.PIECES], ti.max((size + share - 1) // share, 1))

@@ -20,6 +20,7 @@ from crowdsim.kernels.layout import (
     Status,
     Touching,
 )
+from crowdsim.kernels.machinery.atomics import atomic_add
 from crowdsim.kernels.machinery.grid import touch
 from crowdsim.kernels.machinery.rows import slot_of, small, stamp
 from crowdsim.kernels.machinery.runtime import ti
@@ -137,7 +138,7 @@ def join_press(
         own[Pressed.BRACING] = ti.select(stands, free * CONTACT.bracing, 0.0)
         own[Pressed.NEAREST_WALL], own[Pressed.STAMP] = nearest_wall, stamp(step)
         press.rows[index] = own
-        press.touching[ti.atomic_add(grid.counters[Counter.PRESSED], 1)] = row
+        press.touching[atomic_add(grid.counters[Counter.PRESSED], 1)] = row
     return joins
 
 

@@ -1,6 +1,7 @@
 """Entering the site where there is room, and passing exits and limited ways in turn."""
 
 from crowdsim.kernels.layout import Body, Counter, Leaver, Link, Motion, Opening, State, Status
+from crowdsim.kernels.machinery.atomics import atomic_add, atomic_add_real
 from crowdsim.kernels.machinery.rows import slot_of
 from crowdsim.kernels.machinery.runtime import ti
 from crowdsim.kernels.machinery.sight import Search, next_batch
@@ -65,7 +66,7 @@ def _ask(people: Ref, grid: Ref, leavers: Ref, slot: int, passages: Ref, segment
         leaver[Leaver.PASSAGES + k] = passages[k]
     leaver[Leaver.SINCE] = people.state[slot][State.SINCE]
     leaver[Leaver.ID] = people.state[slot][State.ID]
-    leavers[ti.atomic_add(grid.counters[Counter.LEAVERS], 1)] = leaver
+    leavers[atomic_add(grid.counters[Counter.LEAVERS], 1)] = leaver
 
 
 @ti.func
@@ -188,13 +189,13 @@ def let_through(people: Ref, ground: Ref, grid: Ref, leavers: Ref, row: int, ste
             people.state[slot][State.TRIANGLE] = reached
     elif passes and _leaves(me):
         set_status(people, slot, Status.LEFT, step + 1)
-        ti.atomic_add(ground.openings[me[Leaver.PASSAGES] >> 1][Opening.PASSED], 1.0)
+        atomic_add_real(ground.openings[me[Leaver.PASSAGES] >> 1][Opening.PASSED], 1.0)
     elif passes:
         enter(people, slot, step + 1)
     for k, direction in ti.static(ti.ndrange(TOGETHER, 2)):
         passage = me[Leaver.PASSAGES + k]
         if passes and passage >= 0 and passage & 1 == direction:
-            ti.atomic_add(ground.openings[passage >> 1][Opening.COUNTING + direction], 1.0)
+            atomic_add_real(ground.openings[passage >> 1][Opening.COUNTING + direction], 1.0)
 
 
 @ti.func

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scipy.spatial import KDTree
 from shapely.geometry.base import BaseGeometry
 
-from crowdsim.core.arrays import codes_in
+from crowdsim.core.arrays import codes_in, length_of
 from crowdsim.kernels.terrain import WALL_RANGE, Terrain
 from crowdsim.routing.avoidance import Avoidance, avoided_triangles
 from crowdsim.routing.bottlenecks import Bottlenecks
@@ -201,8 +201,9 @@ class Routes:
         self.terrain.set_closed(self._venue.never_open)
         field = self.terrain.travel_times([self._nodes(place)], np.ones(len(mesh.triangles)))[0]
         self.terrain.set_closed(self.closed)
-        to_corners = np.linalg.norm(mesh.corners[triangles] - points[:, None], axis=-1)
-        return (field[mesh.triangles[triangles]] + to_corners).min(axis=-1)
+        corners = (nodes.take(triangles) for nodes in self._corners)
+        walks = [field.take(k) + length_of(mesh.nodes.take(k, axis=0) - points) for k in corners]
+        return np.minimum.reduce(walks)
 
     def switch(self, place: int, *, closed: bool) -> None:
         """Open or close a door, gate or exit, and solve again the fields that this can change."""

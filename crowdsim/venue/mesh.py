@@ -14,6 +14,7 @@ from shapely.geometry.base import BaseGeometry
 from crowdsim.venue.shapes import cross
 
 SHORT_WALK = 3  # triangles, from the one with the nearest centre to the one that holds a point
+CELLS = 2  # to a triangle of the mean size; see `Mesh._near`
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,11 @@ class Mesh:
     @cached_property
     def corners(self) -> NDArray[np.float64]:
         return self.nodes[self.triangles]
+
+    @cached_property
+    def _corner_rows(self) -> NDArray[np.float64]:
+        """(2, 3, t), as NumPy is slow along short axes."""
+        return self.corners.T.copy()
 
     @cached_property
     def centres(self) -> NDArray[np.float64]:
@@ -61,14 +67,10 @@ class Mesh:
         """The triangle that each point lies in, or -1."""
         found = np.full(len(points), -1)
         left = np.flatnonzero(np.isfinite(points).all(axis=1))
-        here = self._centre_tree.query(points[left])[1]
-        for _ in range(SHORT_WALK):
-            rays = self.corners[here] - points[left, None]
-            sides = cross(rays[:, [1, 2, 0]], rays[:, [2, 0, 1]])
-            inside = sides.min(axis=1) >= -1e-9
-            found[left[inside]] = here[inside]
-            here = self.across[here, sides.argmin(axis=1)]
-            left, here = left[~inside & (here >= 0)], here[~inside & (here >= 0)]
+        if len(left) > CELLS * len(self.triangles):
+            self._walk(points, left, self._near(points.take(left, axis=0)), found)
+            left = left[found[left] < 0]
+        self._walk(points, left, self._centre_tree.query(points[left])[1], found)
         missed = np.flatnonzero(found < 0)  # behind a wall from the nearest centre, or off the mesh
         for first in range(0, len(missed), 50_000):  # Shapely's points are large
             batch = points[missed[first : first + 50_000]]
@@ -77,6 +79,29 @@ class Mesh:
             inside = (cross(rays, rays[:, [1, 2, 0]]) >= -1e-9).all(axis=1)
             found[missed[first + point[inside]]] = triangle[inside]
         return found
+
+    def _walk(self, points: NDArray, left: NDArray, here: NDArray, found: NDArray) -> None:
+        """Go from a triangle toward each of the points that are `left`, and note where it is."""
+        for _ in range(SHORT_WALK):
+            if len(left) == 0:
+                break
+            x, y = self._corner_rows.take(here, axis=2) - points.take(left, axis=0).T[:, None]
+            sides = np.array([x[k - 2] * y[k - 1] - y[k - 2] * x[k - 1] for k in range(3)])
+            inside = sides.min(axis=0) >= -1e-9
+            found[left[inside]] = here[inside]
+            out = np.flatnonzero(~inside)
+            here = self.across[here[out], sides[:, out].argmin(axis=0)]
+            left, here = left[out[here >= 0]], here[here >= 0]
+
+    def _near(self, points: NDArray) -> NDArray[np.intp]:
+        """A triangle near each of very many points: those in one cell of a grid share a search."""
+        x, y = (points[:, k].clip(*np.sort(self.nodes[:, k])[[0, -1]]) for k in range(2))
+        side = np.sqrt(self.areas.mean() / CELLS)
+        west, south = x.min(), y.min()
+        column, row = ((x - west) / side).astype(np.intp), ((y - south) / side).astype(np.intp)
+        _, first, cell = np.unique(row << 32 | column, return_index=True, return_inverse=True)
+        middles = (np.column_stack([column[first], row[first]]) + 0.5) * side + (west, south)
+        return self._centre_tree.query(middles)[1][cell]
 
     def nearest(self, points: NDArray) -> NDArray[np.int64]:
         """The triangle that each point lies in, or else nearest to."""

@@ -5,6 +5,8 @@ import shapely
 from numpy.typing import NDArray
 from shapely.geometry.base import BaseGeometry
 
+TILE = 12  # the side of a square of a lattice's points that is tested as a whole
+
 
 def segments_of(geometry: BaseGeometry) -> NDArray[np.float64]:
     """The straight pieces of lines or of polygons' outlines, (n, 2, 2), each of some length."""
@@ -56,12 +58,29 @@ def lattice(area: BaseGeometry, spacing: float) -> tuple[NDArray[np.float64], ND
         columns = np.arange(np.floor(west / spacing) - 1, east / spacing + 1)
         rows = np.arange(np.floor(south / rise), north / rise + 1)
         for band in np.array_split(rows, 1 + len(rows) * len(columns) // 1_000_000):
-            column, row = np.meshgrid(columns, band)
-            x, y = (column + row % 2 / 2) * spacing, row * rise
-            inside = shapely.contains_xy(part, x, y)
-            points.append(np.column_stack([x[inside], y[inside]]))
-            levels.append((0.7548776662 * column[inside] + 0.5698402910 * row[inside]) % 1)
+            row = band[:, None]
+            x, y = (columns + row % 2 / 2) * spacing, row * rise
+            inside = _rows_within(part, x, y)
+            points.append(np.column_stack([x[inside], y.repeat(inside.sum(axis=1))]))
+            level = (0.7548776662 * columns + 0.5698402910 * row)[inside]
+            levels.append(level - np.floor(level))
     return np.concatenate(points), np.concatenate(levels)
+
+
+def _rows_within(area: BaseGeometry, x: NDArray, y: NDArray) -> NDArray[np.bool_]:
+    """Which points of some rows lie in an area. Only those near its outline are tested singly."""
+    x, y = np.broadcast_arrays(x, y)
+    row, column = (np.arange(0, length, TILE) for length in x.shape)
+    west, east = (x.min(axis=0)[column], np.maximum.reduceat(x.max(axis=0), column))
+    south, north = y[row, :1], np.maximum.reduceat(y[:, :1], row)
+    tiles = shapely.box(west - 1e-6, south - 1e-6, east + 1e-6, north + 1e-6)
+    inside, is_touched = (
+        test(area, tiles).repeat(TILE, 0).repeat(TILE, 1)[: len(x), : x.shape[1]]
+        for test in (shapely.contains_properly, shapely.intersects)
+    )
+    doubtful = np.nonzero(is_touched > inside)
+    inside[doubtful] = shapely.contains_xy(area, x[doubtful], y[doubtful])
+    return inside
 
 
 def spacing_for(density: float) -> float:

@@ -52,11 +52,11 @@ def _shadow(segments: NDArray, eye: NDArray, reach: float) -> shapely.Geometry:
     return shadow
 
 
-def ways_to(venue: Venue, routes: Routes, place: int, points: NDArray) -> NDArray[np.float64]:
+def ways_to(venue: Venue, routes: Routes, place: int, triangles: NDArray) -> NDArray[np.float64]:
     """Unit vectors along the shortest walk to a place."""
-    triangles = venue.mesh.locate(points)
+    triangles, which = np.unique(triangles, return_inverse=True)
     corners = venue.mesh.corners[triangles]
     walk = routes.open_distance(place, corners.reshape(-1, 2), triangles.repeat(3)).reshape(-1, 3)
     sides, rise = corners[:, 1:] - corners[:, :1], walk[:, 1:] - walk[:, :1]
     way = -np.linalg.solve(sides, rise[..., None])[..., 0]
-    return way / np.maximum(length_of(way), 1e-9)[:, None]
+    return (way / np.maximum(length_of(way), 1e-9)[:, None])[which]

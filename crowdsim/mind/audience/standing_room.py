@@ -32,6 +32,7 @@ DOOR_COST = 0.5  # more, for those who wait to be let into a tent [people/m² pe
 KEEP_CLEAR = 3.0  # of doors and gates, unless there is nowhere else [m]
 DETOUR = 15.0  # a spot whose walk to the front is longer by more than this seems farther off [m]
 FRONT_ROW = 0.5  # its depth [m]
+BLOCK = 16_384  # points that are worked on at once, so that they stay in the processor's cache
 
 
 @dataclass(frozen=True)
@@ -99,7 +100,7 @@ class StandingRoom:
 
     @cached_property
     def _tree(self) -> KDTree:
-        return KDTree(self.points)
+        return KDTree(self.points, leafsize=24, balanced_tree=False, compact_nodes=False)
 
 
 def standing_room(venue: Venue, routes: Routes, index: int, people: int) -> StandingRoom:
@@ -127,15 +128,17 @@ def standing_room(venue: Venue, routes: Routes, index: int, people: int) -> Stan
             inside = np.flatnonzero(~outside)
             cost[inside[cost[inside].argsort(kind="stable")[max(capacity, wanted) :]]] = np.inf
 
-    best = np.argsort(cost, kind="stable")[: max(2 * wanted, at_ease)]
-    triangles = venue.mesh.locate(points[best])
-    walk = routes.open_distance(index, points[best], triangles)
-    usable = (triangles >= 0) & np.isfinite(walk)
-    points, levels, cost, remoteness, outside = (
-        each[best[usable]] for each in (points, levels, cost, remoteness, outside)
+    best = _cheapest(cost, max(2 * wanted, at_ease))
+    points = points.take(best, axis=0)
+    triangles = venue.mesh.locate(points)
+    walk = routes.open_distance(index, points, triangles)
+    usable = np.flatnonzero((triangles >= 0) & np.isfinite(walk))
+    points, triangles, walk = (each.take(usable, axis=0) for each in (points, triangles, walk))
+    levels, cost, remoteness, outside = (
+        each.take(best[usable]) for each in (levels, cost, remoteness, outside)
     )
-    walk, hidden = walk[usable], outside
-    in_own_door, in_other_door = _in_doorways(venue, None if at_ease else place.tent, points)
+    hidden, tent = outside, None if at_ease else place.tent
+    in_own_door, in_other_door = _in_doorways(venue, tent, points, triangles)
     if not at_ease:
         if place.feature.kind == "stage":
             hidden = outside | behind_side_fence(venue, place, points, walk)
@@ -148,19 +151,21 @@ def standing_room(venue: Venue, routes: Routes, index: int, people: int) -> Stan
     held_outside = outside & (admits < np.inf and place.feature.kind == "stage")
     if held_outside.any():
         cost[outside] += DOOR_COST * np.sqrt(walk[outside] - walk[outside].min())
-        by_cost = np.argsort(cost, kind="stable")
+        by_cost = _order_of(cost)
         by_cost = by_cost[outside[by_cost] | (np.cumsum(~outside[by_cost]) <= admits)]
         admits = np.inf
     else:
-        by_cost = np.argsort(cost, kind="stable")
+        by_cost = _order_of(cost)
     by_cost = by_cost[: max(wanted, at_ease)]
-    rank = np.argsort(remoteness[by_cost], kind="stable").astype(np.int32)
-    points, remoteness, walk, hidden, outside, held_outside = (
-        each[by_cost[rank]] for each in (points, remoteness, walk, hidden, outside, held_outside)
+    rank = _order_of(remoteness[by_cost]).astype(np.int32)
+    kept = by_cost[rank]
+    points, triangles, remoteness, walk, hidden, outside, held_outside = (
+        each.take(kept, axis=0)
+        for each in (points, triangles, remoteness, walk, hidden, outside, held_outside)
     )
     way = np.zeros((len(points), 2), np.float32)
     if hidden.any():
-        way[hidden] = ways_to(venue, routes, index, points[hidden])
+        way[hidden] = ways_to(venue, routes, index, triangles[hidden])
     return StandingRoom(
         points, rank, remoteness, walk, at_ease,
         stroll=STROLL if place.feature.kind == "ground" else 0.0,
@@ -170,24 +175,43 @@ def standing_room(venue: Venue, routes: Routes, index: int, people: int) -> Stan
     )  # fmt: skip
 
 
+def _cheapest(cost: NDArray, count: int) -> NDArray[np.intp]:
+    """Where so many of the lowest costs stand, ascending. Of equal ones, the first count."""
+    if count >= len(cost):
+        return np.arange(len(cost))
+    limit = np.partition(cost, count)[count]
+    is_chosen = cost < limit
+    is_chosen[np.flatnonzero(cost == limit)[: count - np.count_nonzero(is_chosen)]] = True
+    return np.flatnonzero(is_chosen)
+
+
+def _order_of(values: NDArray) -> NDArray[np.intp]:
+    """A stable sort. Where no two values are equal, the far quicker unstable one is the same."""
+    order = values.argsort()
+    ascending = values.take(order)
+    return values.argsort(kind="stable") if (ascending[1:] == ascending[:-1]).any() else order
+
+
 def _cost(levels: NDArray, remoteness: NDArray, is_poor: NDArray) -> NDArray[np.float64]:
     """Poor spots are taken only once the others are crowded, and then thickly, next to those."""
     crowding = np.maximum(levels * DENSEST, THINNEST)
-    crowding = np.where(is_poor, np.interp(crowding, (THINNEST, DENSEST), POOR), crowding)
+    crowding[is_poor] = np.interp(crowding[is_poor], (THINNEST, DENSEST), POOR)
     return crowding + VIEW_COST * np.sqrt(remoteness)
 
 
 def _in_doorways(
-    venue: Venue, tent: shapely.Geometry | None, points: NDArray
+    venue: Venue, tent: shapely.Geometry | None, points: NDArray, triangles: NDArray
 ) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
     """Which points are by the doors of a tent, and which by any other opening."""
     shapes = np.array([opening.shape for opening in venue.openings], object)
     is_own = shapely.dwithin(shapes, tent, 0.5)
-    own, other = (
-        shapely.contains_xy(shapely.union_all(shapes[which]).buffer(KEEP_CLEAR), *points.T)
-        for which in (is_own, ~is_own)
-    )
-    return own, other
+    by_doors = np.zeros((2, len(points)), bool)
+    for is_by, which in zip(by_doors, (is_own, ~is_own), strict=True):
+        area = shapely.union_all(shapes[which]).buffer(KEEP_CLEAR)
+        touched = venue.mesh.tree.query(shapely.get_parts(area))[1]
+        near = np.flatnonzero(np.isin(triangles, touched, kind="table"))
+        is_by[near] = shapely.contains_xy(area, *points[near].T)
+    return by_doors[0], by_doors[1]
 
 
 def _front_row(place: Place, points: NDArray, walk: NDArray) -> NDArray[np.bool_]:
@@ -200,8 +224,11 @@ def _front_row(place: Place, points: NDArray, walk: NDArray) -> NDArray[np.bool_
 
 def _shaken_lattice(area: shapely.Geometry, density: float) -> tuple[NDArray, NDArray]:
     points, levels = lattice(area, spacing_for(density))
-    shake = Chance(0).uniform("spots", np.arange(len(points))[:, None], [0, 1]) - 0.5
-    return points + 0.06 * shake, levels
+    for first in range(0, len(points), BLOCK):
+        block = points[first : first + BLOCK].T
+        numbers = first + np.arange(block.shape[1])
+        block += 0.06 * (Chance(0).uniform("spots", numbers, [[0], [1]]) - 0.5)
+    return points, levels
 
 
 def _remoteness(place: Place, points: NDArray) -> NDArray[np.float64]:
@@ -211,9 +238,15 @@ def _remoteness(place: Place, points: NDArray) -> NDArray[np.float64]:
         outline = shapely.get_coordinates(shapely.segmentize(front, 0.25))
         distance, _ = KDTree(outline).query(points)
         return distance * ~shapely.contains_xy(front, *points.T)
-    offset = points - np.array(front.centroid.coords[0])
-    ahead = offset @ direction(place.facing)
-    aside = np.abs(offset @ direction(place.facing + 90))
-    distance = np.hypot(ahead, np.maximum(aside - front.length / 3, 0))
+    middle, blocks = np.array(front.centroid.coords[0]), range(BLOCK, len(points), BLOCK)
+    offsets = (block - middle for block in np.split(points, blocks))
+    return np.concatenate([_felt(offset, place.facing, front.length) for offset in offsets])
+
+
+def _felt(offset: NDArray, facing: float, width: float) -> NDArray[np.float64]:
+    """The remoteness at some offsets from the middle of a stage's front."""
+    ahead = offset @ direction(facing)
+    aside = np.abs(offset @ direction(facing + 90))
+    distance = np.hypot(ahead, np.maximum(aside - width / 3, 0))
     askance = 1 - ahead / np.maximum(distance, 1e-9)
     return distance * (1 + 1.5 * askance**2) + np.where(ahead < 0, 200.0, 0.0)

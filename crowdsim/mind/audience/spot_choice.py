@@ -8,7 +8,7 @@ import numpy as np
 import shapely
 from numpy.typing import NDArray
 
-from crowdsim.core.arrays import classes, length_of
+from crowdsim.core.arrays import length_of
 from crowdsim.mind.audience.spots import Spots
 from crowdsim.mind.audience.standing_room import StandingRoom
 from crowdsim.mind.groups import ring
@@ -123,11 +123,11 @@ def _best_in_sight(
         first = np.minimum(ahead, max(len(choice) - GLANCES, 0))
         span = np.minimum(len(choice) - first, max(len(choice) - ahead.max(), GLANCES))
         glanced = choice.take(first + (draws[own] * span).astype(np.intp))
-        points[own], cost[own] = room.points[glanced], room.remoteness.take(glanced)
+        points[own], cost[own] = room.points.take(glanced, 0), room.remoteness.take(glanced)
         stroll[own] = room.stroll
 
-    starts, ends = position.repeat(GLANCES, 0), points.reshape(-1, 2)
-    cost += DETOUR_COST * np.abs(length_of(ends - starts).reshape(cost.shape) - stroll)
+    walks = (points.view(complex) - position.view(complex)[:, None]).view(float)
+    cost += DETOUR_COST * np.abs(length_of(walks) - stroll)
     if not context.venue.stairs.is_empty:
         roster = context.roster
         wheeled = np.isin(leaders, roster.leader[roster.with_wheelchair])
@@ -140,7 +140,7 @@ def _best_in_sight(
 def _people_ahead(spots: Spots, room: StandingRoom, leaders: NDArray, position: NDArray) -> NDArray:
     """How many in these groups are nearer to the front than each."""
     beside = room.nearest(position, 1)[:, 0]
-    to_go = room.remoteness[beside] + length_of(room.points[beside] - position)
+    to_go = room.remoteness[beside] + length_of(room.points.take(beside, 0) - position)
     order = to_go.argsort(kind="stable")
     sizes, ahead = spots.context.roster.group_size[leaders[order]], np.empty(len(leaders), int)
     ahead[order] = sizes.cumsum() - sizes
@@ -153,12 +153,12 @@ def first_in_sight(
     """Who can walk straight to one of their cheapest (people, glances) points, and to which."""
     context, world, glances = spots.context, spots.context.world, cost.shape[1]
     starts, ends = position.repeat(glances, 0), points.reshape(-1, 2)
-    cost += 1e4 * (world.threatens(ends) | world.crosses_cordon(starts, ends)).reshape(cost.shape)
-    order = cost.argsort(axis=1)
+    is_unsafe = world.threatens(ends) | world.crosses_cordon(starts, ends)
+    cost[is_unsafe.reshape(cost.shape)] += 1e4
     best, looking = np.full(len(position), -1), np.arange(len(position))
-    for rank in range(SIGHT_CHECKS):
-        glance = glances * looking + order[looking, rank]
-        walks = position[looking], ends[glance]
+    for _ in range(SIGHT_CHECKS):
+        glance = glances * looking + cost.take(looking, 0).argmin(axis=1)
+        walks = starts.take(glance, 0), ends.take(glance, 0)
         seen = context.venue.in_sight(*walks, context.routes.closed) & ~world.crosses_cordon(*walks)
         seen &= (
             np.isfinite(cost.take(glance))
@@ -168,46 +168,57 @@ def first_in_sight(
         best[looking[seen]], looking = glance[seen], looking[~seen]
         if len(looking) == 0:
             break
+        cost.put(glance, np.inf)
     return best >= 0, ends[best[best >= 0]]
 
 
 def take_spots(spots: Spots, leaders: NDArray, picks: NDArray, offers: dict[int, Offer]) -> None:
     """Give each member the free spot nearest to the leader's pick; first come, first served."""
     rooms, roster = spots.rooms, spots.context.roster
-    nearby, points = np.empty((len(leaders), AROUND), np.intp), np.empty((len(leaders), AROUND, 2))
+    nearby = np.empty((len(leaders), AROUND), np.intp)
     in_use, first = np.empty(nearby.shape, bool), np.empty((len(leaders), 1), np.intp)
-    near_enough = np.empty(len(leaders))
-    for place, own in _by_place(spots, leaders):
+    near_enough, places = np.empty(len(leaders)), list(_by_place(spots, leaders))
+    for place, own in places:
         room = rooms.at(place)
-        nearest = room.nearest(picks[own], AROUND)
-        # Friends keep to one side of a wall.
-        is_same_side = room.in_view.take(nearest) == room.in_view.take(nearest[:, :1])
-        nearby[own] = nearest = np.where(is_same_side, nearest, nearest[:, :1])
-        points[own] = room.points[nearest]
-        in_use[own] = room.rank.take(nearest) < offers[place].in_use
+        nearby[own] = room.around(picks[own], AROUND)
+        in_use[own] = room.rank.take(nearby[own]) < offers[place].in_use
         first[own], near_enough[own] = rooms.stretch(place).start, room.near_enough
 
-    (ids, group), numbers = roster.members(leaders), first + nearby
-    for usable in (in_use, True):  # at a pinch, friends squeeze in
-        waiting = np.flatnonzero(spots.spot[ids] < 0)
-        while len(waiting):
-            is_free = usable > rooms.taken.take(numbers)
-            cell = AROUND * np.arange(len(leaders)) + is_free.argmax(axis=1)
-            waiting = waiting[is_free.take(cell)[group[waiting]]]
-            cell = cell[group[waiting]]
-            won, _ = classes(numbers.take(cell))
-            winners, cell = ids[waiting[won]], cell[won]
-            spots.spot[winners], rooms.taken[numbers.take(cell)] = nearby.take(cell), True
-            spots.point[winners] = points.reshape(-1, 2)[cell]
-            waiting = waiting[spots.spot[ids[waiting]] < 0]
+    ids, group = roster.members(leaders)
+    cells = _share_out(rooms.taken, first + nearby, in_use, group)
+    spots.spot[ids] = np.where(cells >= 0, nearby.take(cells), -1)
+    for place, own in places:
+        holders = ids[(own.start <= group) & (group < own.stop) & (cells >= 0)]
+        spots.point[holders] = rooms.at(place).points.take(spots.spot[holders], 0)
 
     seated = np.flatnonzero(spots.spot[leaders[group]] >= 0)
     ids, group = ids[seated], group[seated]
     leader = leaders[group]
     spots.look_at[leader] = np.inf
     # Where spots are far apart, or none was left, friends stand in a ring.
-    middle = spots.point[leader]
-    apart = np.abs(spots.point[ids] - middle).max(axis=1)
+    middle = spots.point.take(leader, 0)
+    apart = np.maximum(*np.abs(spots.point.take(ids, 0) - middle).T)
     in_ring = np.flatnonzero((spots.spot[ids] < 0) | (apart >= near_enough[group]))
     spots.point[ids[in_ring]] = middle[in_ring] + ring((ids - leader)[in_ring])
     spots.send(ids[spots.groups.present[ids]])
+
+
+def _share_out(taken: NDArray, wishes: NDArray, in_use: NDArray, group: NDArray) -> NDArray:
+    """For each member of some groups, the cell of (groups, AROUND) `wishes` that they take, or -1.
+
+    In each round, one member of every group asks for its first free wish.
+    """
+    cells, missing = np.full(len(group), -1), np.bincount(group)
+    ends = missing.cumsum()
+    for is_open in (in_use, np.ones_like(in_use)):  # at a pinch, friends squeeze in
+        asking = np.flatnonzero(missing)
+        while len(asking):
+            is_free = is_open.take(asking, 0) > taken.take(wishes.take(asking, 0))
+            cell, has_wish = AROUND * asking + is_free.argmax(axis=1), is_free.any(axis=1)
+            asking, cell = asking[has_wish], cell[has_wish]
+            won, first = np.unique(wishes.take(cell), return_index=True)
+            winners, taken[won] = asking[first], True
+            cells[ends[winners] - missing[winners]] = cell[first]
+            missing[winners] -= 1
+            asking = asking[missing[asking] > 0]
+    return cells

@@ -84,21 +84,24 @@ class Spots(Stateful):
 
     def send(self, ids: NDArray) -> None:
         """Set people off to their spots or, if they have none yet, toward their place."""
-        pressing = ids[self.tries_for[ids] > 0]
-        for place in codes_in(self.place[pressing]):
-            own = pressing[self.place[pressing] == place]
-            self.point[own] = self.rooms.at(place).front_row(self.context.percepts.position(own))
-        routes = self.context.routes.to_each(self.place[ids])
-        seated = self._is_seated(ids) | (self.tries_for[ids] > 0)
-        intents = self.context.intents
-        intents.give(ids[~seated], Stance.APPROACH, routes[~seated])
-        intents.give(ids[seated], Stance.WALK, routes[seated], self.point[ids[seated]])
+        if len(ids) == 0:
+            return
+        context, places, presses = self.context, self.place[ids], self.tries_for[ids] > 0
+        for place in codes_in(places[presses]):
+            own = ids[presses & (places == place)]
+            self.point[own] = self.rooms.at(place).front_row(context.percepts.position(own))
+        routes, seated = context.routes.to_each(places), self._is_seated(ids) | presses
+        if not seated.all():
+            context.intents.give(ids[~seated], Stance.APPROACH, routes[~seated])
+        if len(ids := ids[seated]):
+            context.intents.give(ids, Stance.WALK, routes[seated], self.point.take(ids, 0))
 
     def give_up_spots(self, leaders: NDArray) -> None:
         ids, _ = self.context.roster.members(leaders)
         holders = ids[self.spot[ids] >= 0]
-        for place in codes_in(self.place[holders]):
-            self.rooms.free(place, self.spot[holders[self.place[holders] == place]])
+        places, held = self.place[holders], self.spot[holders]
+        for place in codes_in(places):
+            self.rooms.free(place, held[places == place])
         self.place[ids] = self.spot[ids] = -1
         self.look_at[leaders], self.tries_for[ids] = np.inf, 0
 
@@ -116,13 +119,17 @@ class Spots(Stateful):
 
     def audience(self, places: NDArray, percepts: Percepts) -> NDArray:
         """How many stand at each of some places, but for those whom its capacity keeps out."""
-        there = np.flatnonzero(percepts.on_site & self.groups.present & (self.place >= 0))
-        there = there[self.are_there(there, percepts)]
-        features = self.context.venue.scene.features
-        is_limited = np.array([feature.properties.capacity is not None for feature in features])
-        there = there[self._is_seated(there) | ~is_limited[self.place[there]]]
-        counts = np.bincount(self.place.take(there), minlength=len(self.expected))[places]
-        return counts - [len(self.shut_out(place, percepts, held=True)) for place in places]
+        is_there = percepts.arrived | ((self.tries_for > 0) & (self.trying_since < np.inf))
+        is_there &= percepts.on_site & self.groups.present
+        features, counts = self.context.venue.scene.features, []
+        for place in places:
+            is_own = is_there & (self.place == int(place))
+            if features[place].properties.capacity is None:
+                counts.append(np.count_nonzero(is_own))
+            else:
+                seated = np.count_nonzero(self._is_seated(np.flatnonzero(is_own)))
+                counts.append(seated - len(self.shut_out(place, percepts, held=True)))
+        return np.array(counts, np.int64)
 
     def shut_out(self, place: int, percepts: Percepts, *, held: bool = False) -> NDArray:
         """Who stands outside a stage's tent; with `held`, only because of its capacity."""

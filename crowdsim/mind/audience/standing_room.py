@@ -75,7 +75,7 @@ class StandingRoom:
 
     def out_of_view(self, points: NDArray) -> tuple[NDArray[np.intp], NDArray[np.float32]]:
         """The points whose nearest spot has a `way`, and that way."""
-        if self.in_view.all():
+        if self._all_in_view:
             return np.zeros(0, int), self.way[:0]
         way = self.way[self.nearest(points, 1)[:, 0]]
         rows = np.flatnonzero(way.any(axis=1))
@@ -84,7 +84,19 @@ class StandingRoom:
     def nearest(self, points: NDArray, count: int) -> NDArray[np.intp]:
         """(points, count): spots, nearest first. If there are too few, the last is repeated."""
         found = self._tree.query(points, min(count, len(self.points)))[1].reshape(len(points), -1)
-        return found.take(np.arange(count), axis=1, mode="clip")
+        return found if found.shape[1] == count else found.take(range(count), axis=1, mode="clip")
+
+    def around(self, points: NDArray, count: int) -> NDArray[np.intp]:
+        """As `nearest`, but friends keep to one side of a wall: the first stands for the others."""
+        nearest = self.nearest(points, count)
+        if self._all_in_view:
+            return nearest
+        in_view = self.in_view.take(nearest)
+        return np.where(in_view == in_view[:, :1], nearest, nearest[:, :1])
+
+    @cached_property
+    def _all_in_view(self) -> bool:
+        return bool(self.in_view.all())
 
     @cached_property
     def _edges(self) -> NDArray[np.float64]:

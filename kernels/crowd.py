@@ -1,8 +1,7 @@
 """The people on the device. Callers speak of ids, as slots change whenever people are sorted."""
 
 import math
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,7 +16,8 @@ from crowdsim.kernels.layout import (
 )
 from crowdsim.kernels.machinery import tables, transfer
 from crowdsim.kernels.machinery.grid import Layer
-from crowdsim.kernels.machinery.runtime import copy_from_cuda, cores, on_cpu, running
+from crowdsim.kernels.machinery.runtime import cores, on_cpu
+from crowdsim.kernels.machinery.staging import Staging, fetch
 from crowdsim.kernels.machinery.step import (
     BY_AGENDA,
     FILE_STILL,
@@ -28,11 +28,12 @@ from crowdsim.kernels.machinery.step import (
     workspace,
 )
 from crowdsim.kernels.machinery.team import Job, set_to_work
-from crowdsim.kernels.machinery.transfer import Aim, Change, Order, Urge
+from crowdsim.kernels.machinery.transfer import Aim, Order, Urge
 from crowdsim.kernels.model.glide import glide
 from crowdsim.kernels.model.reflexes import react
 from crowdsim.kernels.model.sensing import sort_sources, witness
 from crowdsim.kernels.model.tracked import put_positions
+from crowdsim.kernels.reading import Reading, reader_for
 from crowdsim.kernels.terrain import Terrain
 
 WORTH_A_THREAD = 400  # steps of those who are busy: a second thread; the nth needs (n-1)² as many
@@ -42,54 +43,6 @@ SORT_EVERY = 5  # [epochs]
 STRIP = 8  # the width of those along which people are sorted [m]
 LEAST_CAPACITY = 256  # [slots]
 NEVER = 2**31 - 1  # [step]
-
-
-@dataclass(frozen=True)
-class Reading:
-    """Everyone's state at one step, by id. A later reading reuses the arrays."""
-
-    local: NDArray[np.float32]  # (n, 2) position from `origin` [m]
-    origin: NDArray[np.float64]
-    density: NDArray[np.float32]  # [people/m²]
-    squeeze: NDArray[np.float32]  # see `Motion`, as for the next [N]
-    on_wall: NDArray[np.float32]
-    status: NDArray[np.int32]
-    triangle: NDArray[np.int32]
-    since: NDArray[np.int32]  # see `State.SINCE`
-    entered: NDArray[np.int32]  # [step]
-    route: NDArray[np.int32]  # that they follow now; -1 also while they walk straight to a point
-    reflex: NDArray[np.int32]
-
-    def position(self, ids: NDArray) -> NDArray[np.float64]:
-        # NumPy broadcasts slowly along an axis of two, and quickly over complex numbers.
-        xy = self.local.take(ids, axis=0).astype(np.float64)
-        xy.view(np.complex128)[:] += complex(*self.origin.tolist())
-        return xy
-
-
-class _LastRead(NamedTuple):
-    """The arrays of a reading. They are state too: all that is kept of those who have left."""
-
-    position: NDArray
-    reals: NDArray  # a row for each of `transfer.READ_REALS`
-    ints: NDArray  # a row for each of `transfer.READ`
-
-    @classmethod
-    def empty(cls, ids: int) -> "_LastRead":
-        ints = np.zeros((len(transfer.READ), ids), np.int32)
-        reals = np.zeros((len(transfer.READ_REALS), ids), np.float32)
-        return cls(np.zeros((ids, 2), np.float32), reals, ints)
-
-    def take_in(self, changes: NDArray) -> None:
-        ids, reals = Change.of(changes, Change.ID), changes.view(np.float32)
-        self.position[ids] = Change.of(reals, Change.POSITION)
-        self.reals[:, ids] = Change.of(reals, Change.REALS).T
-        self.ints[:, ids] = Change.of(changes, Change.INTS).T
-
-    def by_key(self) -> dict[str, NDArray]:
-        ints = dict(zip(transfer.READ, self.ints, strict=True))
-        reals = dict(zip(transfer.READ_REALS, self.reals, strict=True))
-        return {"position": self.position, **reals, **ints}
 
 
 class Crowd:
@@ -110,10 +63,10 @@ class Crowd:
         self._weights = tables.Weights(**weights)
         self._busy = self._slots = 0  # the first is an estimate, and changes no result
         self._widest, self._epoch_steps = 0.0, round(EPOCH / dt)
-        self._counts, self._no_agenda = np.zeros(3, np.int32), tables.upload(Job.rows(1))
+        self._staging, self._no_agenda = Staging(), tables.upload(Job.rows(1))
         self._slot_of = np.zeros(0, np.int32)
         self._tracked_velocity = np.zeros((0, 2), np.float32)  # by id, smoothed [m/s]
-        self._read_into, self._unread_from = _LastRead.empty(0), -NEVER
+        self._reader, self._unread_from = reader_for(terrain.origin, 0, {}), -NEVER
         self._allocate(Motion.rows(0), State.rows(0), LEAST_CAPACITY)
 
     def add(
@@ -140,11 +93,10 @@ class Crowd:
         slots = np.arange(self._slots, self._slots + len(ids), dtype=np.int32)
         self._slots += len(ids)
         self._slot_of[ids] = slots
-        local = self._terrain.local(position)
         motion = Motion.rows(
             len(ids),
             {
-                Motion.POSITION: local,
+                Motion.POSITION: self._terrain.local(position),
                 Motion.RADIUS: radius,
                 Motion.TIME_GAP: time_gap,
                 Motion.ROOM: room,
@@ -163,26 +115,25 @@ class Crowd:
                 State.ENTERED: step,
             },
         )
-        transfer.put_rows(self._motion, self._state, slots, motion, state)
-        self._read_into.position[ids] = local
-        self._read_into.ints[:, ids] = state[:, list(transfer.READ.values())].T
+        self._put_rows(slots, motion, state)
+        self._reader.show(ids, motion, state)
         self._busy += len(ids)
         self._widest = max(self._widest, float(motion[:, Motion.RADIUS].max()))
 
     def remove(self, ids: NDArray, step: int) -> None:
         """Have people on site leave from where they are."""
         slots = self._slot_of[ids]
-        motion, state = self._motion.to_numpy()[slots], self._state.to_numpy()[slots]
+        motion, state = self._rows_at(slots)
         state[:, State.STATUS], state[:, State.SINCE] = Status.LEFT, step
-        transfer.put_rows(self._motion, self._state, slots, motion, state)
+        self._put_rows(slots, motion, state)
 
     def put(self, ids: NDArray, position: NDArray, triangle: NDArray) -> None:
         """Have walkers go on from somewhere else."""
         slots = self._slot_of[ids]
-        motion, state = self._motion.to_numpy()[slots], self._state.to_numpy()[slots]
+        motion, state = self._rows_at(slots)
         Motion.of(motion, Motion.POSITION)[:] = self._terrain.local(position)
         state[:, State.TRIANGLE] = triangle
-        transfer.put_rows(self._motion, self._state, slots, motion, state)
+        self._put_rows(slots, motion, state)
 
     def set_weights(self, weights: dict[str, float]) -> None:
         self._weights = tables.Weights(**weights)
@@ -205,7 +156,10 @@ class Crowd:
                 len(ids), {Order.SLOT: slots, Order.STANCE: stance, Order.ROUTE: route}
             )
             aims = Aim.rows(len(ids), {Aim.POINT: self._terrain.local(point), Aim.SPEED: speed})
-            transfer.put_intents(self._motion, self._state, orders[here], aims[here], step)
+            if not here.all():
+                orders, aims = orders[here], aims[here]
+            rows = self._staging.of(orders, aims)
+            transfer.put_intents(self._motion, self._state, *rows, len(orders), step)
             self._busy += len(ids)
 
     def set_eagerness(self, ids: NDArray, level: NDArray, facing: NDArray, surges: NDArray) -> None:
@@ -213,7 +167,8 @@ class Crowd:
         urges = Urge.rows(
             len(ids), {Urge.EAGERNESS: level, Urge.FACING: facing, Urge.SURGES: surges}
         )
-        transfer.put_eagerness(self._motion, self._state, self._slot_of[ids], urges)
+        rows = self._staging.of(self._slot_of[ids], urges)
+        transfer.put_eagerness(self._motion, self._state, *rows, len(ids))
         self._busy += len(ids)
 
     def place(self, ids: NDArray, position: NDArray, triangle: NDArray, step: int) -> None:
@@ -243,14 +198,14 @@ class Crowd:
 
     def compile(self) -> None:
         """Compile the kernels that any crowd needs, so that timings can leave that out."""
-        openings, slots, self._slots = self._terrain.openings.to_numpy(), self._slots, 0
+        openings, slots, self._slots = tables.download(self._terrain.openings), self._slots, 0
         for _ in range(2):  # as an epoch begins, and as it goes on
             self._launch(-1, 0, 1)
         self._slots, self._filed_in = slots, None
-        self._terrain.openings.from_numpy(openings)
+        tables.write(self._terrain.openings, openings)
         # The spare tables hold nothing that is needed.
-        transfer.take_rows(self._motion, self._state, np.zeros(1, np.int32), *self._spare)
-        transfer.put_intents(*self._spare, Order.rows(1), Aim.rows(1), 0)
+        self._take_rows(np.zeros(1, np.int32))
+        transfer.put_intents(*self._spare, *self._staging.of(Order.rows(1), Aim.rows(1)), 1, 0)
 
     def compile_reactions(self) -> None:
         """Compile what an event needs too, so that the first one in a live run is not late."""
@@ -319,21 +274,11 @@ class Crowd:
 
     def read(self) -> Reading:
         """Where everyone is."""
-        self._counts.fill(0)
+        since, self._unread_from, self._busy = self._unread_from, NEVER, 0
         if self._slots:
-            rows = self._motion, self._state, self._slots, self._unread_from, self._filed_in or 0
-            if self._changes is None:
-                transfer.read(*rows, *self._read_into, self._counts)
-            else:
-                transfer.list_changes(*rows, self._changes, self._counts)
-                changes = Change.rows(self._counts[2])
-                copy_from_cuda(self._changes, changes)
-                self._read_into.take_in(changes)
-        self._unread_from, (self._busy, any_lost, _) = NEVER, self._counts.tolist()
-        if any_lost:
-            lost = np.flatnonzero(~np.isfinite(self._reading.local).all(axis=1))
-            raise FloatingPointError(f"the position of person {lost[0]} is no longer finite")
-        return self._reading
+            people = self._motion, self._state, self._slots
+            self._busy = self._reader.read(*people, since, self._filed_in or 0)
+        return self._reader.reading
 
     def expect(self, people: int) -> None:
         """Make readings cover this many ids."""
@@ -341,10 +286,10 @@ class Crowd:
 
     def snapshot(self) -> dict[str, NDArray]:
         """All that changes, as named arrays: one for each column."""
-        last_read, openings = self._read_into.by_key(), self._terrain.openings.to_numpy()
+        last_read, openings = self._reader.arrays, tables.download(self._terrain.openings)
         return {
-            **_columns("motion", Motion, self._motion.to_numpy()[: self._slots]),
-            **_columns("state", State, self._state.to_numpy()[: self._slots]),
+            **_columns("motion", Motion, tables.download(self._motion)[: self._slots]),
+            **_columns("state", State, tables.download(self._state)[: self._slots]),
             **_columns("openings", Opening, openings[: self._terrain.opening_rows]),
             **{f"last_read/{key}": array.copy() for key, array in last_read.items()},
             "slot_of": self._slot_of.copy(),
@@ -352,15 +297,15 @@ class Crowd:
         }
 
     def restore(self, saved: dict[str, NDArray]) -> None:
-        openings = self._terrain.openings.to_numpy()
+        openings = tables.download(self._terrain.openings)
         for key, column in Opening.KEYS.items():  # the host keeps the others
             openings[: self._terrain.opening_rows, column] = saved[f"openings/{key}"]
-        self._terrain.openings.from_numpy(openings)
+        tables.write(self._terrain.openings, openings)
         self._slot_of = saved["slot_of"].copy()
         self._tracked_velocity = saved["tracked_velocity"].copy()
-        self._read_into, self._unread_from = _LastRead.empty(len(self._slot_of)), -NEVER
-        for key, array in self._read_into.by_key().items():
-            array[:] = saved[f"last_read/{key}"]
+        known = {key: saved[f"last_read/{key}"] for key in self._reader.arrays}
+        self._reader = reader_for(self._terrain.origin, len(self._slot_of), known)
+        self._unread_from = -NEVER
         motion, state = _table("motion", Motion, saved), _table("state", State, saved)
         self._slots = len(motion)  # those in use come first
         self._widest = float(motion[:, Motion.RADIUS].max(initial=0))
@@ -368,33 +313,46 @@ class Crowd:
 
     def _sort(self) -> None:
         """Give neighbours neighbouring slots, sleepers last, and drop those who had left."""
-        local = self._reading.local
-        ids = np.flatnonzero((self._slot_of >= 0) & (self._reading.status != Status.LEFT))
+        local, status = self._reader.reading.local, self._reader.reading.status
+        ids = np.flatnonzero((self._slot_of >= 0) & (status != Status.LEFT))
         column, row = (local.take(ids, axis=0) + self._terrain.extent / 2 + 2).astype(np.int64).T
-        strip = row // STRIP + (row.max(initial=0) + 1) * (
-            self._reading.status[ids] == Status.ASLEEP
-        )
+        strip = row // STRIP + (row.max(initial=0) + 1) * (status[ids] == Status.ASLEEP)
         cell = strip * int(self._terrain.extent[0] + 4) + column
         ids = np.sort(cell * len(self._slot_of) + ids) % len(self._slot_of)
         if len(ids):
-            transfer.take_rows(self._motion, self._state, self._slot_of[ids], *self._spare)
+            self._take_rows(self._slot_of[ids])
         (self._motion, self._state), self._spare = self._spare, (self._motion, self._state)
         self._slot_of[:], self._slots, self._filed_in = -1, len(ids), None
         self._slot_of[ids] = np.arange(len(ids))
+
+    def _take_rows(self, slots: NDArray) -> None:
+        """Into the spare tables."""
+        people = self._motion, self._state
+        transfer.take_rows(*people, *self._staging.of(slots), *self._spare, len(slots))
+
+    def _rows_at(self, slots: NDArray) -> tuple[NDArray, NDArray]:
+        rows = Motion.rows(len(slots)), State.rows(len(slots))
+        arguments = self._staging.of(slots, outputs=rows)
+        transfer.take_rows(self._motion, self._state, *arguments, len(slots))
+        for argument, array in zip(arguments[1:], rows, strict=True):
+            fetch(argument, array)
+        return rows
+
+    def _put_rows(self, slots: NDArray, motion: NDArray, state: NDArray) -> None:
+        rows = self._staging.of(slots, motion, state)
+        transfer.put_rows(self._motion, self._state, *rows, len(slots))
 
     def _make_room(self, ids: int, newcomers: int) -> None:
         more_ids = ids - len(self._slot_of)
         if more_ids > 0:
             self._slot_of = np.pad(self._slot_of, (0, more_ids), constant_values=-1)
             self._tracked_velocity = np.pad(self._tracked_velocity, ((0, more_ids), (0, 0)))
-            old, self._read_into = self._read_into.by_key(), _LastRead.empty(ids)
-            for key, array in self._read_into.by_key().items():
-                array[: ids - more_ids] = old[key]
+            self._reader = reader_for(self._terrain.origin, ids, self._reader.arrays)
         needed, capacity = self._slots + newcomers, self._motion.shape[0]
         if more_ids > 0 or needed > capacity:
             if needed > capacity:
                 capacity = max(needed, min(2 * capacity, len(self._slot_of)))
-            self._allocate(self._motion.to_numpy(), self._state.to_numpy(), capacity)
+            self._allocate(tables.download(self._motion), tables.download(self._state), capacity)
 
     def _allocate(self, motion: NDArray, state: NDArray, capacity: int) -> None:
         spare = ((0, capacity - len(motion)), (0, 0))
@@ -404,10 +362,6 @@ class Crowd:
         )
         self._spare = tables.upload(Motion.rows(capacity)), tables.upload(State.rows(capacity))
         cells, self._filed_in = Layer.to_hold(capacity, *self._terrain.extent.tolist()).cells, None
-        # A card has its own memory, and copying a whole reading to and fro would be slow.
-        self._changes = tables.upload(Change.rows(capacity)) if running() == "cuda" else None
-        read = self._read_into.by_key()
-        self._reading = Reading(local=read.pop("position"), origin=self._terrain.origin, **read)
         self._workspace = workspace(capacity, len(self._slot_of), cells)
 
 

@@ -15,6 +15,7 @@ from crowdsim.kernels.layout import (
 )
 from crowdsim.kernels.machinery import tables
 from crowdsim.kernels.machinery.runtime import on_cpu, ti
+from crowdsim.kernels.machinery.staging import Staging
 from crowdsim.kernels.machinery.travel_time import Solver
 from crowdsim.kernels.model.constants import MODEL
 
@@ -101,6 +102,7 @@ class Terrain:
         self.solver, self._leaf = Solver(nodes, triangles), leaf
         self.passable = np.ones(len(triangles), bool)
         self._times = tables.allocate(ti.f32, (4, len(nodes)))
+        self._staging = Staging()
 
     def local(self, points: NDArray) -> NDArray[np.float32]:
         return (points - self.origin).astype(np.float32)
@@ -115,33 +117,35 @@ class Terrain:
         self._surfaces = tables.upload(np.concatenate([self._surface_rows, Surface.rows(1)]))
 
     def set_closed(self, closed: NDArray[np.bool_]) -> None:
-        openings = self.openings.to_numpy()
+        openings = tables.download(self.openings)
         openings[: len(closed), Opening.CLOSED] = closed
-        self.openings.from_numpy(openings)
+        tables.write(self.openings, openings)
         self.passable = ~np.append(closed, False)[self._leaf]
 
     def lay_ways(self, segments: NDArray, ways: NDArray, triangles: NDArray) -> None:
         """Replace the pieces of ways that each triangle knows. The triangles ascend."""
         starts, ends = self.local(segments).swapaxes(0, 1)
         rows = Wall.rows(len(ways), {Wall.START: starts, Wall.END: ends, Wall.OPENING: ways})
-        self._walls = tables.upload(np.vstack([self._walls.to_numpy()[: self._wall_rows], rows]))
-        links = self._links.to_numpy()
+        self._walls = tables.upload(
+            np.vstack([tables.download(self._walls)[: self._wall_rows], rows])
+        )
+        links = tables.download(self._links)
         bounds = self._wall_rows + np.searchsorted(triangles, np.arange(len(links) + 1))
         links[:, Link.WAYS_FROM], links[:, Link.WAYS_UNTIL] = bounds[:-1], bounds[1:]
-        self._links.from_numpy(links)
+        tables.write(self._links, links)
 
     def set_limits(self, rate: NDArray, credit: NDArray, allowance: NDArray) -> None:
         """By way, and but for `credit` by direction. Infinite is no limit."""
-        openings = self.openings.to_numpy()
+        openings = tables.download(self.openings)
         rows = openings[: len(credit)]
         Opening.of(rows, Opening.METER)[:] = np.where(np.isfinite(rate), rate, 0)
         Opening.of(rows, Opening.ALLOWED)[:] = np.minimum(allowance, FAR)
         Opening.of(rows, Opening.COUNTED)[:], rows[:, Opening.METER_CREDIT] = 0, credit
-        self.openings.from_numpy(openings)
+        tables.write(self.openings, openings)
 
     def limits_used(self, ways: int) -> tuple[NDArray, NDArray]:
         """Each way's credit, and how many have passed it since `set_limits`."""
-        rows = self.openings.to_numpy()[:ways]
+        rows = tables.download(self.openings)[:ways]
         return rows[:, Opening.METER_CREDIT].astype(float), Opening.of(
             rows, Opening.COUNTED
         ).astype(int)
@@ -154,7 +158,7 @@ class Terrain:
 
     def set_route(self, route: int, times: NDArray[np.float32]) -> None:
         """Make people on a route follow these travel times."""
-        _set_row(self._times, route, np.minimum(times, FAR, dtype=np.float32))
+        _set_row(self._times, route, *self._staging.of(np.minimum(times, FAR, dtype=np.float32)))
 
     def travel_times(self, sources: Sequence[NDArray], slowness: NDArray) -> NDArray[np.float32]:
         """For each set of source nodes, the least cost from every node; infinite if cut off.
@@ -167,7 +171,7 @@ class Terrain:
 @ti.kernel
 def _set_row(table: tables.Fields, row: int, values: tables.Reals):
     ti.loop_config(serialize=ti.static(on_cpu()))
-    for node in range(values.shape[0]):
+    for node in range(table.shape[1]):
         table[row, node] = values[node]
 
 

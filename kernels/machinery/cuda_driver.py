@@ -1,8 +1,11 @@
-"""Asking NVIDIA's driver what is wrong. Taichi says only that CUDA is not supported, or aborts."""
+"""NVIDIA's driver: plain copies, and what is wrong, of which Taichi says next to nothing."""
 
 import ctypes
 import os
+from functools import cache
 from typing import Any
+
+from numpy.typing import NDArray
 
 LIBRARY = "nvcuda.dll" if os.name == "nt" else "libcuda.so"  # the only name that Taichi tries
 VERSIONED_LIBRARY = "libcuda.so.1"
@@ -50,6 +53,33 @@ def why_no_room() -> str | None:
     if error == OUT_OF_MEMORY:
         return "the card's memory is full"
     return f"the card cannot be used: {_name_of(driver, error)}" if error else None
+
+
+def copy_up(address: int, rows: NDArray) -> None:
+    """A contiguous array, to an address on the card. It arrives before any later launch begins."""
+    _copy("cuMemcpyHtoD_v2", address, rows.ctypes.data, rows.nbytes)
+
+
+def copy_down(address: int, rows: NDArray) -> None:
+    """Fill a contiguous array from an address on the card."""
+    _copy("cuMemcpyDtoH_v2", rows.ctypes.data, address, rows.nbytes)
+
+
+def _copy(function: str, target: int, source: int, size: int) -> None:
+    driver, context = _in_use()
+    ends = ctypes.c_void_p(target), ctypes.c_void_p(source), ctypes.c_size_t(size)
+    # This thread may not have launched anything yet, and would then have no context.
+    if size and (error := driver.cuCtxSetCurrent(context) or getattr(driver, function)(*ends)):
+        raise RuntimeError(f"copying to or from the card failed with {_name_of(driver, error)}")
+
+
+@cache
+def _in_use() -> tuple[Any, ctypes.c_void_p]:
+    """The driver, and Taichi's context: the first card's primary one."""
+    driver, card, context = load(), ctypes.c_int(), ctypes.c_void_p()
+    driver.cuDeviceGet(ctypes.byref(card), 0)
+    driver.cuDevicePrimaryCtxRetain(ctypes.byref(context), card)
+    return driver, context
 
 
 def _name_of(driver: Any, error: int) -> str:

@@ -24,13 +24,14 @@ except ImportError as error:
 from crowdsim.kernels.machinery import taichi_patches
 
 __all__ = [
+    "address_of",
     "block_dim",
     "can_free_gil",
-    "copy_from_cuda",
     "cores",
     "frees_gil",
     "gpu_threads",
     "on_cpu",
+    "on_cuda",
     "running",
     "start_on",
     "ti",
@@ -44,7 +45,7 @@ taichi_patches.hasten_front_end(ti)
 taichi_patches.hasten_launches(ti, may_reuse=lambda: _running == "cpu")
 taichi_patches.mend_truth_values(ti, needed=lambda: _running in ("vulkan", "metal"))
 free_dropped_arrays = taichi_patches.mend_arrays(ti)
-copy_from_cuda = partial(taichi_patches.copy_from_cuda, ti)
+address_of = partial(taichi_patches.address_of, ti)
 
 
 def running() -> str | None:
@@ -55,6 +56,10 @@ def running() -> str | None:
 def on_cpu() -> bool:
     """Whether kernels run on the CPU, where starting a parallel loop wakes other threads."""
     return _running == "cpu"
+
+
+def on_cuda() -> bool:
+    return _running == "cuda"
 
 
 def frees_gil(function: Any) -> Any:

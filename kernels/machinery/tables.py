@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from crowdsim.kernels import layout
-from crowdsim.kernels.machinery.runtime import free_dropped_arrays, ti
+from crowdsim.kernels.machinery import cuda_driver
+from crowdsim.kernels.machinery.runtime import address_of, free_dropped_arrays, on_cuda, ti
 
 
 def rows_of(columns: type[layout.Columns]) -> Any:
@@ -126,11 +127,45 @@ def allocate(kind: Any, shape: int | tuple[int, ...]) -> Any:
     return ti.ndarray(kind, shape)
 
 
-def upload(rows: Any) -> Any:
-    """A NumPy array of float32 or int32 as a device array; a second axis becomes the columns."""
+def table_for(rows: Any, length: int) -> Any:
+    """For rows like those of a NumPy array of float32 or int32, whose second axis is columns."""
     kind = ti.f32 if rows.dtype.kind == "f" else ti.i32
-    if rows.ndim == 2:
-        kind = ti.types.vector(rows.shape[1], kind)
-    table = allocate(kind, len(rows))
-    table.from_numpy(rows)
+    return allocate(ti.types.vector(rows.shape[1], kind) if rows.ndim == 2 else kind, length)
+
+
+def upload(rows: Any) -> Any:
+    """A NumPy array as a new table."""
+    table = table_for(rows, len(rows))
+    write(table, rows)
     return table
+
+
+def write(table: Any, rows: Any) -> None:
+    """Replace a table's first rows: on any device but CUDA, all of them."""
+    if on_cuda():
+        cuda_driver.copy_up(address_of(table), np.ascontiguousarray(rows, _dtype_of(table)))
+    else:
+        table.from_numpy(rows)
+
+
+def download(table: Any) -> Any:
+    """All of a table's rows."""
+    if not on_cuda():
+        return table.to_numpy()
+    rows = np.empty((*table.shape, *table.element_shape), _dtype_of(table))
+    read_into(rows, table)
+    return rows
+
+
+def read_into(rows: Any, table: Any, *, wait: bool = True) -> None:
+    """Fill `rows` with a table's first. There is no need to `wait` if nothing was launched."""
+    if on_cuda():
+        if wait:
+            ti.sync()
+        cuda_driver.copy_down(address_of(table), rows)
+    else:
+        rows[:] = table.to_numpy()[: len(rows)]
+
+
+def _dtype_of(table: Any) -> type:
+    return np.float32 if table.dtype == ti.f32 else np.int32

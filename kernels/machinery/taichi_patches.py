@@ -54,13 +54,9 @@ def mend_cuda_exit() -> None:
     atexit.register(driver.cuCtxSetCurrent, context)
 
 
-def copy_from_cuda(ti: Any, table: Any, rows: np.ndarray) -> None:
-    """Fill `rows` with a table's first. Taichi would copy them up to the card before it did so."""
-    address = ti.lang.impl.get_runtime().prog.get_ndarray_data_ptr_as_int(table.arr)
-    copy_back = cuda_driver.load().cuMemcpyDtoH_v2
-    ends = ctypes.c_void_p(rows.ctypes.data), ctypes.c_uint64(address)
-    if rows.size and (error := copy_back(*ends, ctypes.c_size_t(rows.nbytes))):
-        raise RuntimeError(f"copying from the card failed with error {error}")
+def address_of(ti: Any, table: Any) -> int:
+    """On the device. Taichi's own copies to or from a card go both ways."""
+    return ti.lang.impl.get_runtime().prog.get_ndarray_data_ptr_as_int(table.arr)
 
 
 def mend_truth_values(ti: Any, needed: Callable[[], bool]) -> None:

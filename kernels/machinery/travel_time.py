@@ -20,6 +20,7 @@ from crowdsim.kernels.layout import (
 )
 from crowdsim.kernels.machinery import tables
 from crowdsim.kernels.machinery.runtime import on_cpu, running, ti
+from crowdsim.kernels.machinery.staging import Staging, fetch
 from crowdsim.kernels.machinery.tables import Ref
 from crowdsim.kernels.model.plane import at_least, at_most
 
@@ -69,7 +70,7 @@ class Solver:
     """Solves fields on one mesh."""
 
     def __init__(self, nodes: NDArray, triangles: NDArray) -> None:
-        self._nodes = len(nodes)
+        self._nodes, self._staging = len(nodes), Staging()
         self.mode: int | None = None  # overrides the choice among the modes
         wedges = np.stack([np.roll(triangles, -k, axis=1) for k in range(3)], axis=1).reshape(-1, 3)
         order = np.argsort(wedges[:, 0], kind="stable")
@@ -112,7 +113,7 @@ class Solver:
         Only if `directed` does it heed what `direct` was given.
         """
         is_directed = directed and self._biases is not self._no_biases
-        times = np.full((len(sources), self._nodes), FAR, np.float32)
+        times = np.empty((len(sources), self._nodes), np.float32)
         at_once = max(NODES_AT_ONCE // self._nodes, 1)
         for first in range(0, len(sources), at_once):
             some = slice(first, first + at_once)
@@ -124,29 +125,26 @@ class Solver:
         self, sources: Sequence[NDArray], slowness: NDArray, times: NDArray, is_directed: bool
     ) -> None:
         fields, mesh = len(sources), (is_directed, *self._mesh, self._biases)
-        band = np.empty((fields, 2, self._nodes), np.int32)
-        lengths = np.zeros((fields, APART), np.int32)
-        for field, nodes in enumerate(sources):
-            times[field, nodes] = 0
-            band[field, 1, : len(nodes)], lengths[field, 1] = nodes, len(nodes)
-        earliest = np.full((fields, APART), FAR_BITS, np.int32)
-        earliest[:, 1] = 0
-        listed = np.zeros(times.shape, np.int32)
-        work = [slowness, times, times.view(np.int32).copy(), listed, band, earliest, lengths]
-        work = [array.reshape(-1) for array in work]
+        firsts = fields + 1 + np.cumsum([0, *map(len, sources)])
+        given = slowness, np.concatenate([firsts, *sources]).astype(np.int32)
+        sizes = times.size, times.size, 2 * times.size, fields * APART, fields * APART
+        work = times.reshape(-1), *(np.empty(size, np.int32) for size in sizes)
         mode = self.mode
         if mode is None:
             for_cpu = THREAD_EACH if fields > 1 else IN_TURN
             mode = {"cpu": for_cpu, "cuda": BLOCK_EACH}.get(running() or "", LAUNCH_PER_ROUND)
         if mode != LAUNCH_PER_ROUND:
-            _spread(mode, *mesh, *work, fields, 1, self._advance)
+            arrays = self._staging.of(*given, outputs=work)
+            _spread(mode, *mesh, *arrays, fields, 1, self._advance)
+            fetch(arrays[2], work[0])
             return
-        on_device, turn = [tables.upload(array) for array in work], 1
-        while on_device[-1].to_numpy()[turn % 3 :: APART].any():
+        arrays = *map(tables.upload, given), *(tables.table_for(one, len(one)) for one in work)
+        turn = 1
+        while turn == 1 or tables.download(arrays[-1])[turn % 3 :: APART].any():
             for _ in range(ROUNDS_BETWEEN_CHECKS):
-                _spread(mode, *mesh, *on_device, fields, turn, self._advance)
+                _spread(mode, *mesh, *arrays, fields, turn, self._advance)
                 turn += 1
-        times[:] = on_device[1].to_numpy().reshape(times.shape)
+        tables.read_into(work[0], arrays[2])
 
 
 @ti.func
@@ -158,6 +156,33 @@ def _time_across(rise: float, edge: float, side: float, dot: float, cross: float
     foot = dot * across - cross * slope  # where the quickest way meets the edge
     inside = (foot > 0) & (foot < edge * edge * across)
     return ti.select(inside, (dot * slope + cross * across) / (edge * edge), slowness * side)
+
+
+@ti.func
+def _clear(work: Ref, field: int, lane: int, lanes: Ref):
+    for k in range((work.nodes - lane + lanes - 1) // lanes):
+        item = field * work.nodes + lane + k * lanes
+        work.settled[item], work.trial[item], work.listed[item] = FAR, FAR_BITS, 0
+
+
+@ti.func
+def _begin(work: Ref, sources: Ref, field: int, lane: int, lanes: Ref):
+    """Make the sources the first round's band. Each field's begin at `sources[field]`."""
+    count = sources[field + 1] - sources[field]
+    for k in range((count - lane + lanes - 1) // lanes):
+        node = sources[sources[field] + lane + k * lanes]
+        work.band[(2 * field + 1) * work.nodes + lane + k * lanes] = node
+        work.settled[field * work.nodes + node], work.trial[field * work.nodes + node] = 0.0, 0
+    if lane == 0:
+        for turn in ti.static(range(3)):
+            work.lengths[APART * field + turn] = count if turn == 1 else 0
+            work.earliest[APART * field + turn] = 0 if turn == 1 else FAR_BITS
+
+
+@ti.func
+def _meet(mode: Ref):
+    if ti.static(mode == BLOCK_EACH):
+        ti.simt.block.sync()
 
 
 @ti.func
@@ -229,6 +254,7 @@ def _spread(
     shapes: WedgeShapes,
     biases: WedgeShapes,
     slowness: tables.Reals,
+    sources: tables.Ints,
     settled: tables.Reals,
     trial: tables.Ints,
     listed: tables.Ints,
@@ -249,6 +275,10 @@ def _spread(
     )  # fmt: skip
     lanes = ti.static(BLOCK if mode >= BLOCK_EACH else 1)
     if ti.static(mode == LAUNCH_PER_ROUND):
+        for thread in range(fields * lanes if first_turn == 1 else 0):
+            _clear(work, thread // lanes, thread % lanes, lanes)
+        for thread in range(fields * lanes if first_turn == 1 else 0):
+            _begin(work, sources, thread // lanes, thread % lanes, lanes)
         for thread in range(fields * lanes):
             _offer_all(work, thread // lanes, thread % lanes, lanes, first_turn, advance)
         for thread in range(fields * lanes):
@@ -257,11 +287,13 @@ def _spread(
         ti.loop_config(block_dim=lanes, serialize=mode == IN_TURN)
         for thread in range(fields * lanes):
             field, lane, turn = thread // lanes, thread % lanes, first_turn
+            _clear(work, field, lane, lanes)
+            _meet(mode)
+            _begin(work, sources, field, lane, lanes)
+            _meet(mode)
             while lengths[APART * field + turn % 3] > 0:
                 _offer_all(work, field, lane, lanes, turn, advance)
                 turn += 1
-                if ti.static(mode == BLOCK_EACH):
-                    ti.simt.block.sync()
+                _meet(mode)
                 _settle_all(work, field, lane, lanes, turn)
-                if ti.static(mode == BLOCK_EACH):
-                    ti.simt.block.sync()
+                _meet(mode)

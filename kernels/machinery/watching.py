@@ -57,7 +57,7 @@ def watch_memory() -> Iterator[Memory]:
 
     def counted(*args: Any, **kwargs: Any) -> Any:
         array = allocate(*args, **kwargs)
-        size = 4 * math.prod([*array.shape, *array.element_shape])  # all are f32 or i32
+        size = (1 if array.dtype == ti.u8 else 4) * math.prod([*array.shape, *array.element_shape])
         memory.change(size)
         weakref.finalize(array, memory.change, -size)
         return array

@@ -116,7 +116,7 @@ def test_arguments_are_checked_once_and_new_ones_still_arrive(monkeypatch):
 
     def put(slot):
         rows = Motion.rows(1, {Motion.SPEED: slot + 1}), State.rows(1)
-        transfer.put_rows(motion, state, np.array([slot], np.int32), *rows)
+        transfer.put_rows(motion, state, np.array([slot], np.int32), *rows, 1)
 
     put(0)
     checks = spy(monkeypatch, ti.lang.kernel_impl.Kernel, "ensure_compiled")

@@ -18,7 +18,9 @@ from crowdsim.kernels.model.constants import CONTACT
 from crowdsim.mind.interface import Intents, Percepts
 from crowdsim.routing.routes import HELD_UP_DENSITY, Routes
 from crowdsim.scene.schema.tuning import Movement
+from crowdsim.venue.shapes import points_within
 
+ROUNDING = 0.01  # more than that of a position on the device [m]
 TRY_TO_LEAVE = 5.0  # between two tries, while escaping [s]
 # How closely the calm wait: at these distances from a shut way [m], in people per their `room`.
 CALM_PACKING = (0.0, 12.0), (1.05, 0.6)
@@ -45,6 +47,17 @@ class Bodies:
     def read(self) -> None:
         self.reading = self.crowd.read()
         self.on_site = self.reading.status >= Status.WALKING
+        self._any_reflex = np.count_nonzero(self.reading.reflex) > 0
+
+    def positions_in(self, area: BaseGeometry) -> NDArray[np.float64]:
+        """Of those on site. Only those within its bounds cost more than a glance."""
+        reading = self.reading
+        (west, south), (east, north) = (np.reshape(area.bounds, (2, 2)) - reading.origin).tolist()
+        x = np.ascontiguousarray(reading.local[:, 0])
+        ids = np.flatnonzero((x >= west - ROUNDING) & (x <= east + ROUNDING) & self.on_site)
+        y = reading.local[ids, 1]
+        xy = reading.position(ids[(y >= south - ROUNDING) & (y <= north + ROUNDING)])
+        return xy[points_within(area, xy)]
 
     def gone(self) -> NDArray[np.bool_]:
         return self.reading.status == Status.LEFT
@@ -85,13 +98,15 @@ class Bodies:
 
     def percepts(self, time: float) -> Percepts:
         reading = self.reading
-        settled = (reading.status >= Status.STANDING) & (reading.reflex == Reflex.NONE)
+        arrived = (reading.status >= Status.STANDING) & ~self._intents.pending
+        if self._any_reflex:
+            arrived &= reading.reflex == Reflex.NONE
         if self._lanes.exist:
-            settled &= ~self._lanes.is_led
+            arrived &= ~self._lanes.is_led
         return Percepts(
             time=time,
             on_site=self.on_site,
-            arrived=settled & ~self._intents.pending,
+            arrived=arrived,
             triangle=reading.triangle,
             density=reading.density,
             squeeze=reading.squeeze,
@@ -101,9 +116,9 @@ class Bodies:
 
     def released(self, hazards: Hazards) -> NDArray:
         """Those whom a reflex has let go, and who wait for an intent."""
-        reflex = self.reading.reflex
-        if np.count_nonzero(reflex) == 0:
+        if not self._any_reflex:
             return np.zeros(0, int)
+        reflex = self.reading.reflex
         is_free = reflex == Reflex.RELEASED if len(hazards.active) else reflex != Reflex.NONE
         return np.flatnonzero(is_free & self.on_site)
 
@@ -112,7 +127,7 @@ class Bodies:
         self._routes.avoid(areas)
         intents, wheeled = self._intents, self._roster.with_wheelchair
         is_bound = wheeled | self._detours.active | (intents.diverted >= 0)
-        if len(areas) or is_bound.any():
+        if len(areas) or np.count_nonzero(is_bound):
             walks = (intents.stance == Stance.WALK) & (intents.route >= 0) & self.on_site
             walks &= (self.reading.status == Status.WALKING) | intents.pending
             ids = np.flatnonzero(walks if len(areas) else walks & is_bound)
@@ -149,19 +164,22 @@ class Bodies:
         creeps on. Here that would pack even the calm body to body.
         """
         intents = self._intents
-        if not (self._routes.closed.any() or len(queued) or intents.halted.any()):
+        if not (len(queued) or any(map(np.count_nonzero, (self._routes.closed, intents.halted)))):
             return
-        apart = np.full(len(intents.hoped), np.inf)  # from what they wait at [m]
-        if len(hoping := np.flatnonzero((intents.hoped >= 0) & self.on_site)):
-            apart[hoping] = self._routes.apart_from_closed(self.reading.position(hoping))
-        apart[queued] = np.minimum(apart[queued], to_go)
-        if len(ids := np.flatnonzero(((apart < np.inf) | intents.halted) & self.on_site)) == 0:
+        hopes = intents.hoped >= 0
+        is_concerned = hopes | intents.halted
+        is_concerned[queued] = True
+        if len(ids := np.flatnonzero(is_concerned & self.on_site)) == 0:
             return
-        calm = np.interp(apart[ids], *CALM_PACKING)
+        apart = np.full(len(ids), np.inf)  # from what they wait at [m]
+        if len(rows := np.flatnonzero(hopes[ids])):
+            apart[rows] = self._routes.apart_from_closed(self.reading.position(ids[rows]))
+        is_here = self.on_site[queued]
+        rows = ids.searchsorted(queued[is_here])
+        apart[rows] = np.minimum(apart[rows], to_go[is_here])
+        calm = np.interp(apart, *CALM_PACKING)
         borne = np.maximum(CONTACT.at_ease + CONTACT.closeness * eagerness[ids], calm)
-        halted = (self.reading.density[ids] * self._roster.room[ids] > borne) & (
-            apart[ids] < np.inf
-        )
+        halted = (self.reading.density[ids] * self._roster.room[ids] > borne) & (apart < np.inf)
         halted &= ~hazards.threatens(self.reading.position(ids), within=IN_VIEW)
         changed, intents.halted[ids] = ids[halted != intents.halted[ids]], halted
         self._send(changed, step)
@@ -180,8 +198,9 @@ class Bodies:
 
     def reweight_routes(self, review: int) -> None:
         reading, route = self.reading, self._intents.route
-        held_up = np.flatnonzero((reading.status == Status.WALKING) & (reading.route >= 0))
-        held_up = held_up[(reading.density[held_up] > HELD_UP_DENSITY) & (route[held_up] >= 0)]
+        follows = (reading.status == Status.WALKING) & (reading.route >= 0)
+        held_up = np.flatnonzero(follows & (reading.density > HELD_UP_DENSITY))
+        held_up = held_up[route[held_up] >= 0]
         triangles, followed = reading.triangle[self.on_site], self._intents.followed(held_up)
         self._routes.reweight(review, triangles, followed, reading.triangle[held_up])
 

@@ -1,6 +1,6 @@
 """One out, one in: stewards let no more into a zone or tent than its capacity."""
 
-from functools import lru_cache
+from collections.abc import Callable
 
 import numpy as np
 import shapely
@@ -16,22 +16,29 @@ FASTEST = 2.5  # that anyone is likely to come at [m/s]
 SPARE = 5  # the room, beyond that for all who are near, at which stewards stop counting
 
 
-def count_in(venue: Venue, world: World, xy: NDArray, now: float, seconds: float) -> None:
-    """Limit each pen that those near it could overfill within `seconds`. `xy` has everyone."""
-    ways = world.ways
-    for place, capacity in venue.pens.items():
-        area = venue.scene.features[place].geometry
-        near = xy[points_within(_surround(area, FASTEST * seconds), xy)]
-        room = capacity - int(np.count_nonzero(points_within(area, near)))
-        spare = SPARE * ways.held[venue.way_of[place], IN]
-        if len(near) + spare > capacity and not world.cleared[place]:
-            ways.hold(place, HOLDER, now, IN, people=max(room, 0))
-        else:
-            ways.release(place, HOLDER, now)
+class Pens:
+    def __init__(self, venue: Venue, world: World) -> None:
+        self._venue, self._world = venue, world
+        self._surrounds: dict[tuple[int, float], shapely.Geometry] = {}
 
+    def count_in(
+        self, positions_in: Callable[[shapely.Geometry], NDArray], now: float, seconds: float
+    ) -> None:
+        """Limit each pen that those near it could overfill within `seconds`."""
+        venue, ways = self._venue, self._world.ways
+        for place, capacity in venue.pens.items():
+            area = venue.scene.features[place].geometry
+            near = positions_in(self._surround(place, FASTEST * seconds))
+            spare = SPARE * ways.held[venue.way_of[place], IN]
+            if len(near) + spare > capacity and not self._world.cleared[place]:
+                room = capacity - int(np.count_nonzero(points_within(area, near)))
+                ways.hold(place, HOLDER, now, IN, people=max(room, 0))
+            else:
+                ways.release(place, HOLDER, now)
 
-@lru_cache(256)
-def _surround(area: shapely.Geometry, reach: float) -> shapely.Geometry:
-    surround = area.buffer(reach, quad_segs=2)
-    shapely.prepare(surround)
-    return surround
+    def _surround(self, place: int, reach: float) -> shapely.Geometry:
+        if (place, reach) not in self._surrounds:
+            surround = self._venue.scene.features[place].geometry.buffer(reach, quad_segs=2)
+            shapely.prepare(surround)
+            self._surrounds[place, reach] = surround
+        return self._surrounds[place, reach]

@@ -13,7 +13,7 @@ from crowdsim.core.journal import Journal
 from crowdsim.core.randomness import Chance
 from crowdsim.core.state import Snapshot, Stateful, stored
 from crowdsim.engine.bodies import Bodies
-from crowdsim.engine.capacities import count_in
+from crowdsim.engine.capacities import Pens
 from crowdsim.engine.detours import Detours
 from crowdsim.engine.events import Events
 from crowdsim.engine.external import ExternalPersons
@@ -75,7 +75,7 @@ class Engine(Stateful):
             self.bodies, venue.mesh, self.journal, self.enlist, self.dismiss
         )
         self.events = Events(self.world, self.bodies, self.minds)
-        self.rules = Rules(venue, self.journal)
+        self.rules, self._pens = Rules(venue, self.journal), Pens(venue, self.world)
         # Told the ids of those who have come and of those who have gone, before minds are cleared.
         self.on_census: Callable[[NDArray, NDArray], None] | None = None
         self.step = 0
@@ -141,9 +141,12 @@ class Engine(Stateful):
 
     def admit_arrivals(self, steps: int) -> None:
         """Those whose turn comes within so many steps."""
+        now, span = self.time, steps * self.dt
+        if self.entrances.next_due() >= now + span:
+            self.entrances.gates.stand_idle(span)
+            return
         left = int(np.count_nonzero(self.bodies.gone()[: self.enrolled]))
-        held_back = self.bodies.held_back()
-        self._bring_in(self.entrances.admit(self.time, steps * self.dt, held_back, left))
+        self._bring_in(self.entrances.admit(now, span, self.bodies.held_back(), left))
 
     def perceive(self) -> None:
         """Tell the minds of the last reading, and count who has come and gone."""
@@ -175,9 +178,8 @@ class Engine(Stateful):
 
     def follow_rules(self, steps: int) -> None:
         """Stewards look at their zones and count their pens, before a move of so many steps."""
-        if self.venue.pens:
-            count_in(self.venue, self.world, self.people()[1], self.time, steps * self.dt)
-        for event, holder, begins in self.rules.watch(self.time, lambda: self.people()[1]):
+        self._pens.count_in(self.bodies.positions_in, self.time, steps * self.dt)
+        for event, holder, begins in self.rules.watch(self.time, self.bodies.positions_in):
             with self.intervening():
                 act = self.events.apply if begins else self.events.end
                 act(event, self.step, self.time, holder)

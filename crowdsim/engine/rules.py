@@ -13,7 +13,6 @@ from crowdsim.core.state import Stateful, stored
 from crowdsim.scene.schema.events import Event
 from crowdsim.scene.schema.rules import LASTING, Rule
 from crowdsim.venue.directions import leads_into
-from crowdsim.venue.shapes import points_within
 from crowdsim.venue.venue import Venue
 
 _CALL = np.dtype([("rule", int), ("due", float), ("acts", bool)])
@@ -48,19 +47,18 @@ class Rules(Stateful):
         self._ground = {k: zone.intersection(venue.ground.walkable) for k, zone in zones.items()}
         shapely.prepare(list(self._ground.values()))
 
-    def watch(self, now: float, positions: Callable[[], NDArray]) -> list[Change]:
-        """Look at each zone, and return what is now to be done."""
-        if not self._rules:
-            return []
-        xy = positions()
-        density = {
-            zone: np.count_nonzero(points_within(ground, xy)) / max(ground.area, 1e-9)
-            for zone, ground in self._ground.items()
-        }
+    def watch(
+        self, now: float, positions_in: Callable[[shapely.Geometry], NDArray]
+    ) -> list[Change]:
+        """Look at each zone whose stewards are on duty, and return what is now to be done."""
+        density: dict[str, float] = {}
         changes: list[Change] = []
         for k, rule in enumerate(self._rules):
             is_manned = max(rule.start_s, rule.added_s) <= now < min(rule.end_s, rule.dropped_s)
             if is_manned:
+                if rule.zone not in density:
+                    ground = self._ground[rule.zone]
+                    density[rule.zone] = len(positions_in(ground)) / max(ground.area, 1e-9)
                 self._look(k, density[rule.zone], now)
             changes += self._switch(k, is_manned and self._is_called_for(k, now), now)
         return changes
@@ -93,6 +91,8 @@ class Rules(Stateful):
     def _is_called_for(self, k: int, now: float) -> bool:
         """By the last call to have arrived, or until a lasting action has had its `duration`."""
         calls, (event, *_) = self._calls, self._rules[k].events
+        if len(calls) == len(self._duties) == 0:
+            return False
         arrived = np.flatnonzero((calls["rule"] == k) & (calls["due"] <= now + 1e-6))
         self._calls = np.delete(calls, arrived[:-1])
         least = (event.order.duration or 0) * (event.do in LASTING)

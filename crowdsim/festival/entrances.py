@@ -50,7 +50,8 @@ class Entrances(Stateful):
 
     def next_due(self) -> float:
         """When someone is next to step onto the plan [s]."""
-        return min([*self._times[self.placed : self.placed + 1], self.gates.next_due()])
+        placed_next = self._times[self.placed] if self.placed < len(self._times) else np.inf
+        return min(placed_next, self.gates.next_due())
 
     def are_done(self) -> bool:
         """Whether nobody else will come."""

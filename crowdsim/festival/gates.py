@@ -82,7 +82,7 @@ class Gates(Stateful):
         self._side_by_side = share_a_forecourt(venue, self.places)
         self._spots = [entry_spots(venue, gate) for gate in gates]
         self._triangles = [venue.mesh.locate(spots) for spots in self._spots]
-        self._rates = [entry_rate(venue, gate) for gate in gates]
+        self._rates = np.array([entry_rate(venue, gate) for gate in gates])
         self.admitted = np.zeros(len(gates), np.int64)
         self.credit = np.zeros(len(gates))
 
@@ -100,6 +100,9 @@ class Gates(Stateful):
         """Per gate in `places`."""
         return np.array([times.searchsorted(now) for times in self._times], int)
 
+    def all_waiting_off_plan(self, now: float) -> int:
+        return int(self.waiting_off_plan(now).sum()) if self.next_due() < now else 0
+
     def next_due(self) -> float:
         return min((times[0] for times in self._times if len(times)), default=np.inf)
 
@@ -109,6 +112,11 @@ class Gates(Stateful):
     def are_done(self, given_up: NDArray) -> bool:
         """Whether all are in, but for those whose gate is among the places given up."""
         return bool((np.equal([*map(len, self._lines)], 0) | given_up[self.places]).all())
+
+    def stand_idle(self, span: float) -> None:
+        """In place of `admit`, if nobody is due within `span` seconds."""
+        if not self.all_are_in():
+            self._earn_credit(span)
 
     def admit(
         self, now: float, span: float, shut: NDArray, unsafe: NDArray, held_back: NDArray, left: int
@@ -127,10 +135,11 @@ class Gates(Stateful):
             self._divert(np.flatnonzero(~takes_people), is_open, now, span)
         is_held = self._ways.admit_nobody()[self.places]
         held_at = self._roster.gate[np.flatnonzero(held_back)]
+        self._earn_credit(span)
         for turn in range(len(self._lines)):
             k = (turn - int(now)) % len(self._lines)  # each goes first in turn, at a full site
-            self.credit[k] = min(self.credit[k], 1) + self._rates[k] * span
-            due = self._times[k].searchsorted(now + span)
+            if (due := self._times[k].searchsorted(now + span)) == 0:
+                continue
             due = int(min(due, self._most_on_site - (self.admitted.sum() - left)))
             if due <= 0 or not takes_people[k] or (is_held[k] and not on_plan[k]):
                 continue
@@ -142,6 +151,9 @@ class Gates(Stateful):
                 self.due_at[entry.ids] = np.inf
                 self._lines[k], self._times[k] = self._lines[k][count:], self._times[k][count:]
         return entries
+
+    def _earn_credit(self, span: float) -> None:
+        self.credit = np.minimum(self.credit, 1) + self._rates * span
 
     def _line_up(self) -> None:
         """Per gate, those who are yet to be admitted, in order."""

@@ -88,11 +88,14 @@ class World(Stateful):
 
     def alarms(self) -> list[tuple[NDArray, float]]:
         """Each one's position, and how far from it people keep [m]."""
-        active = self.hazards.active
+        if len(active := self.hazards.active) == 0:
+            return []
         return [(one["position"], SAFE * one["radius"]) for one in active[active["speed"] == 0]]
 
     def avoided(self) -> tuple[shapely.Geometry, ...]:
         """The evacuated zones, and the ground that an alarm drives people from."""
+        if len(self.cordoned) == len(self.hazards.active) == 0:
+            return ()
         discs = (shapely.Point(xy).buffer(berth / SAFE) for xy, berth in self.alarms())
         return (*self._shapes[self.cordoned], *discs)
 

@@ -74,7 +74,7 @@ class Encoder:
     def _encode(self, frames: Sequence[People], shift: np.ndarray) -> list[Block]:
         on_site, xy = map(_stacked, zip(self._last, *frames, strict=True))
         self._last = frames[-1]
-        people = [np.count_nonzero(frame.on_site) for frame in frames]
+        people = [int(np.count_nonzero(frame.on_site)) for frame in frames]
         keys = [self._is_key(count) for count in people]
         is_here, was_here = on_site[1:], on_site[:-1] & ~np.array(keys)[:, None]
         heads, head_sizes = _heads(was_here, is_here)

@@ -4,9 +4,9 @@ import re
 import shutil
 from collections.abc import Iterator
 from contextlib import suppress
-from io import BytesIO
+from io import BytesIO, RawIOBase
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 from zipfile import BadZipFile
 
 import numpy as np
@@ -14,7 +14,7 @@ import zstandard
 from numpy.typing import NDArray
 
 from crowdsim.core.errors import InputError
-from crowdsim.core.output import write_file
+from crowdsim.core.output import whole_file
 from crowdsim.core.state import under
 from crowdsim.runs.migrations import migrated
 
@@ -37,9 +37,24 @@ def write(path: Path, checkpoint: Checkpoint) -> None:
     arrays |= {f"rows/{table}": np.array(count) for table, count in checkpoint.rows.items()}
     arrays |= {f"state/{name}": array for name, array in checkpoint.state.items()}
     arrays |= {f"mesh/{name}": array for name, array in checkpoint.mesh.items()}
-    archive = BytesIO()
-    np.savez(archive, **arrays)  # type: ignore[arg-type]
-    write_file(path, zstandard.compress(archive.getbuffer(), level=1))
+    with whole_file(path) as draft, draft.open("wb") as file, _Packing(file) as archive:
+        np.savez(archive, **arrays)  # type: ignore[arg-type]
+
+
+class _Packing(RawIOBase):
+    """Compresses into a file as it is written, so that no copy of the whole state is held."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        self._file, self._packer = file, zstandard.ZstdCompressor(level=1).compressobj()
+
+    def write(self, data: Any) -> int:
+        self._file.write(self._packer.compress(data))
+        return memoryview(data).nbytes
+
+    def close(self) -> None:
+        if not self.closed:
+            super().close()
+            self._file.write(self._packer.flush())
 
 
 def read(path: Path) -> Checkpoint:

@@ -172,12 +172,13 @@ class Observer:
         changed = self._census.review(walkers, held_s, cut_off, at_bay)
         if len(changed):
             self._event(BLOCKAGES[self._census.blockage[changed]], changed, step, -1)
+        percepts = self._bodies.percepts(now)
         if len(self._stages):
-            audiences = self._mind.spots.audience(self._stages, self._bodies.percepts(now))
+            audiences = self._mind.spots.audience(self._stages, percepts)
             note("audiences", time=now, place=self._stages, count=audiences)
         waiting = self._gates.queue_lengths(now)
         for stage in self._stages:
-            waiting[stage] += len(self._mind.spots.shut_out(stage, self._bodies.percepts(now)))
+            waiting[stage] += len(self._mind.spots.shut_out(stage, percepts))
         if self._world.ways.in_use:
             queues = self._world.way_queues
             at_ways = queues.lengths(now)
@@ -195,8 +196,8 @@ class Observer:
     def forces(self) -> None:
         """At every tick, however far apart the frames are."""
         reading = self._bodies.reading
-        ids = np.flatnonzero(reading.squeeze >= LEAST_FORCE)
-        if len(ids := ids[self._bodies.on_site[ids]]):
+        (ids,) = (reading.squeeze >= LEAST_FORCE).nonzero()
+        if len(ids) and len(ids := ids[self._bodies.on_site[ids]]):
             x, y = reading.position(ids).T
             self._journal.note(
                 "forces", time=self._engine.time, person=ids, x=x, y=y,
@@ -215,9 +216,9 @@ class Observer:
             self._words += len(words)
         entered, left, agent_steps = self._census.totals(step)
         reading = bodies.reading
-        outside = sum(self._gates.waiting_off_plan(now).tolist())
-        if len(held_back := np.flatnonzero(bodies.held_back())):
-            outside += np.count_nonzero(reading.since[held_back] < step)
+        outside = self._gates.all_waiting_off_plan(now)
+        if len(held_back := bodies.held_back().nonzero()[0]):
+            outside += int(np.count_nonzero(reading.since[held_back] < step))
         totals = Totals(entered, left, agent_steps, wall_s, outside)
         self.recorder.add_frame(step, bodies.on_site, reading.local, reading.origin, totals)
 

@@ -117,7 +117,7 @@ class Run:
 
     def restore(self, saved: Snapshot) -> None:
         """What an older release did not store gets its starting value."""
-        known = self.snapshot().keys()
+        known = set(self.snapshot())
         if unread := sorted(saved.keys() - known):
             raise InputError(
                 f"the checkpoint holds {listing(unread)}, which this release does not read, so the "

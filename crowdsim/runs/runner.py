@@ -115,7 +115,7 @@ class Runner:
         """Write what is due at this step. Returns whether that includes a frame."""
         engine, header, step = self._engine, self.header, self._engine.step
         is_due = (step - header.first_step) % header.steps_per_frame == 0
-        if (is_due or self._is_last()) and not engine.at_tick:
+        if not engine.at_tick and (is_due or self._is_last()):
             engine.perceive()
         if (is_last := self._is_last()) or self._observer.review_is_due(step):
             self._observer.review(step)

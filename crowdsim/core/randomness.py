@@ -5,18 +5,17 @@ Nothing is stored, so draws do not depend on their order and a restored run repe
 
 import zlib
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import ndtri
 
-# As arrays, which NumPy need not convert at every use.
-_FACTORS = 0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9, 0x94D049BB133111EB
-_ROUNDS = [
-    (np.array(factor, np.uint64), np.array(shift, np.uint64))
-    for factor, shift in zip(_FACTORS, (30, 27, 31), strict=True)
-]
-_SPARE_BITS = np.array(12, np.uint64)
+from crowdsim.core.compiled import compiled
+
+_ROUNDS = np.array(
+    [(0x9E3779B97F4A7C15, 30), (0xBF58476D1CE4E5B9, 27), (0x94D049BB133111EB, 31)], np.uint64
+)
 
 
 @dataclass(frozen=True)
@@ -27,10 +26,13 @@ class Chance:
 
     def uniform(self, stream: str, *keys: ArrayLike) -> NDArray[np.float64]:
         """Strictly between 0 and 1."""
-        state = np.array([(self.seed << 32) | zlib.crc32(stream.encode())], np.uint64)
+        state = _start(self.seed, stream)
         for key in keys:
-            state = _mix(state + np.asarray(key).astype(np.uint64))
-        return ((_mix(state) >> _SPARE_BITS).astype(np.float64) + 0.5) * 2.0**-52
+            state = np.add(state, key, dtype=np.int64, casting="unsafe", order="C")
+            _mix_all(state.ravel())
+        draws = np.empty(state.shape)
+        _draw(state.ravel(), draws.ravel())
+        return draws
 
     def normal(self, stream: str, *keys: ArrayLike) -> NDArray[np.float64]:
         return ndtri(self.uniform(stream, *keys))
@@ -49,9 +51,28 @@ class Chance:
         return np.searchsorted(total, self.uniform(stream, *keys) * total[-1])
 
 
-def _mix(state: NDArray[np.uint64]) -> NDArray[np.uint64]:
-    """The output function of SplitMix64 (Steele, Lea and Flood, 2014), in place."""
-    for factor, shift in _ROUNDS:
-        state *= factor
-        state ^= state >> shift
-    return state
+@lru_cache(maxsize=1024)
+def _start(seed: int, stream: str) -> NDArray[np.int64]:
+    return np.array([(seed << 32) | zlib.crc32(stream.encode())], np.uint64).view(np.int64)
+
+
+@compiled
+def _mix(state: int) -> np.uint64:
+    """The output function of SplitMix64 (Steele, Lea and Flood, 2014)."""
+    bits = np.uint64(state)
+    for k in range(3):
+        bits *= _ROUNDS[k, 0]
+        bits ^= bits >> _ROUNDS[k, 1]
+    return bits
+
+
+@compiled
+def _mix_all(states: NDArray[np.int64]) -> None:
+    for k in range(len(states)):
+        states[k] = _mix(states[k])
+
+
+@compiled
+def _draw(states: NDArray[np.int64], draws: NDArray[np.float64]) -> None:
+    for k in range(len(states)):
+        draws[k] = ((_mix(states[k]) >> np.uint64(12)) + 0.5) * 2.0**-52

@@ -6,6 +6,8 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from crowdsim.core.compiled import compiled
+
 MOBILITIES = ("walking", "slow", "wheelchair")
 WALKING, SLOW, WHEELCHAIR = range(3)
 
@@ -40,9 +42,7 @@ class Roster:
 
     def members(self, leaders: NDArray) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
         """The ids in these groups, and for each the index of their group in `leaders`."""
-        sizes = self.group_size[leaders]
-        group = np.arange(len(leaders)).repeat(sizes)
-        return (leaders + sizes - sizes.cumsum())[group] + np.arange(len(group)), group
+        return _members(leaders.astype(np.int64), self.group_size[leaders])
 
     def change_gate(self, ids: NDArray, gate: int) -> None:
         gates = vars(self)["gate"] = self.gate.copy()  # snapshots share the old array
@@ -59,3 +59,16 @@ class Roster:
     def restore(self, saved: dict[str, NDArray]) -> None:
         vars(self).clear()  # with whatever was derived from the old rows
         vars(self).update({field.name: saved[field.name] for field in fields(self)})
+
+
+@compiled
+def _members(leaders: NDArray, sizes: NDArray) -> tuple[NDArray, NDArray]:
+    count = 0
+    for size in sizes:
+        count += size
+    ids, group, row = np.empty(count, np.int64), np.empty(count, np.int64), 0
+    for k in range(len(leaders)):
+        for rank in range(sizes[k]):
+            ids[row], group[row] = leaders[k] + rank, k
+            row += 1
+    return ids, group

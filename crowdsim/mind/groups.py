@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from crowdsim.core.compiled import compiled
 from crowdsim.core.state import Stateful, per_person
 from crowdsim.mind.context import Context
 
@@ -59,9 +60,15 @@ class Groups(Stateful):
 
     def scouts(self, leaders: NDArray) -> NDArray:
         """Per group, the first who is present; failing that, the leader."""
-        scouts = leaders.copy()
-        absent = np.flatnonzero(~self.present[leaders] & (self.together[leaders] > 0))
-        if len(absent):
-            ids, group = self.members_present(leaders[absent])
-            scouts[absent[group[::-1]]] = ids[::-1]
+        scouts = leaders.astype(np.int64)
+        _find_scouts(scouts, self.present, self._context.roster.group_size[leaders])
         return scouts
+
+
+@compiled
+def _find_scouts(scouts: NDArray, present: NDArray, sizes: NDArray) -> None:
+    for k in range(len(scouts)):
+        for member in range(scouts[k], scouts[k] + sizes[k]):
+            if present[member]:
+                scouts[k] = member
+                break

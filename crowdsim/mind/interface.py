@@ -88,7 +88,9 @@ class Intents(Stateful):
     def give(
         self, ids: NDArray, stance: Stance, route: NDArray | int = -1, point: NDArray | None = None
     ) -> None:
-        self.stance[ids], self.route[ids], self.pending[ids] = stance, route, True
+        if len(ids) == 0:
+            return
+        self.stance[ids], self.route[ids], self.pending[ids] = int(stance), route, True
         self.hoped[ids] = self.diverted[ids] = -1
         self.on_route[ids] = False
         if point is not None:

@@ -1,8 +1,7 @@
 """Some visitors at one moment, as goals and actions see them."""
 
 from collections.abc import Callable
-from functools import cached_property
-from typing import Any, Protocol, TypeVar
+from typing import Any, Generic, Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,6 +27,19 @@ class Traits(Protocol):
     facts: Facts
 
 
+class _kept(Generic[T]):
+    """As `cached_property`, whose lock in Python 3.11 costs more than most of these look-ups."""
+
+    def __init__(self, look_up: Callable[["Visitors"], T]) -> None:
+        self._look_up, self.__doc__ = look_up, look_up.__doc__
+
+    def __get__(self, who: "Visitors", _owner: type) -> T:
+        if who is None:  # asked of the class, as by `help`
+            return self
+        value = who.__dict__[self._look_up.__name__] = self._look_up(who)
+        return value
+
+
 def _need(index: int) -> property:
     return property(lambda self: self.needs[:, index], doc="0 when satisfied, 1 when pressing.")
 
@@ -45,7 +57,7 @@ class Visitors:
         return len(self.ids)
 
     def __getitem__(self, which: NDArray) -> "Visitors":
-        return self.by_id(self.ids[which])
+        return Visitors(self._traits, self.ids[which])
 
     def by_id(self, ids: NDArray) -> "Visitors":
         """Any visitors, at the same moment."""
@@ -91,36 +103,36 @@ class Visitors:
             self._answers[rule] = rule(self)
         return self._answers[rule]
 
-    @cached_property
+    @_kept
     def position(self) -> NDArray[np.float64]:
         return self.percepts.position(self.ids)
 
-    @cached_property
+    @_kept
     def needs(self) -> NDArray:
         return self._traits.needs.at(self.ids, self.time)
 
-    @cached_property
+    @_kept
     def emotions(self) -> NDArray:
         return self._traits.emotions.at(self.ids, self.time)
 
-    @cached_property
+    @_kept
     def mood(self) -> NDArray:
         return self._traits.emotions.mood(self.ids, self.emotions)
 
-    @cached_property
+    @_kept
     def triangle(self) -> NDArray:
         return self.percepts.triangle[self.ids]
 
-    @cached_property
+    @_kept
     def speed(self) -> NDArray:
         return self._traits.context.roster.speed[self.ids]
 
-    @cached_property
+    @_kept
     def leader(self) -> NDArray:
         """The id under which each one's group keeps what it shares."""
         return self._traits.context.roster.leader[self.ids]
 
-    @cached_property
+    @_kept
     def groups(self) -> tuple[NDArray, NDArray, NDArray]:
         """Their groups' leaders, one of them per group, and each one's index among the groups."""
         first, group = classes(self.leader)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from crowdsim.core.arrays import codes_in, length_of
+from crowdsim.core.arrays import codes_in, indices_of, length_of
 from crowdsim.core.state import Stateful, per_person, stored
 from crowdsim.core.vocabulary import EAGERNESS
 from crowdsim.mind.behaviours.wishes import wishes
@@ -61,7 +61,7 @@ class Eagerness(Stateful):
             if not (self._is_time_to_look_up() or len(self._context.world.cordoned)):
                 at_ease = (percepts.squeeze == 0) & (self.surges_until == 0)
                 due = due & ~(percepts.arrived & at_ease & self._mind.attention.has_mind)
-            self._reckon(np.flatnonzero(due), now - self._reckoned_at)
+            self._reckon(indices_of(due), now - self._reckoned_at)
             self._reckoned_at = now
 
     def pause_until(self, time: float) -> None:
@@ -78,7 +78,7 @@ class Eagerness(Stateful):
 
     def changes(self) -> Changes:
         """Of those on site whose bodies are yet to be told."""
-        percepts, ids = self._context.percepts, np.flatnonzero(self.pending)
+        percepts, ids = self._context.percepts, indices_of(self.pending)
         ids = ids[percepts.on_site[ids]]
         self.pending[ids] = False
         return Changes(ids, self.level[ids], self.facing[ids], self.surges_until[ids] > 0)
@@ -123,7 +123,7 @@ class Eagerness(Stateful):
         held_up = (speed < HELD_UP) & ~self._context.percepts.arrived[ids]
         kept = np.exp(-seconds / np.where(held_up, FRAYS_IN, CALMS_IN))
         most = held_up.astype(float)
-        if len(fans := np.flatnonzero(held_up & (stages >= 0))):
+        if len(fans := indices_of(held_up & (stages >= 0))):
             routes, triangles = self._context.routes, self._context.percepts.triangle[ids[fans]]
             to_go = routes.metres(routes.to_each(stages[fans]), triangles)
             most[fans] = np.interp(to_go, NEAR_THE_FRONT, (0, 1))
@@ -141,7 +141,7 @@ class Eagerness(Stateful):
         """
         offsets = np.zeros((len(points), 2))
         for place in codes_in(places[places >= 0]):
-            own = np.flatnonzero(places == place)
+            own = indices_of(places == place)
             there = points[own]
             offsets[own] = self._context.venue.place(place).nearest_on_front(there) - there
             if self._is_stage[place]:

@@ -168,5 +168,5 @@ class Tents:
 
     def _ease(self, who: Visitors, factors: dict[int, float], otherwise: float) -> None:
         needs = self._mind.needs
-        for need in range(len(needs.names)):
-            needs.ease(who.ids, need, factors.get(need, otherwise), who.time)
+        each = np.array([factors.get(need, otherwise) for need in range(len(needs.names))])
+        needs.ease(who.ids, slice(None), each, who.time)

@@ -1,12 +1,14 @@
 """Choosing a goal, and a plan for it."""
 
+import sys
 from collections.abc import Iterator
 from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
 
-from crowdsim.core.arrays import classes, codes_in
+from crowdsim.core.arrays import classes, codes_in, indices_of
+from crowdsim.core.compiled import compiled
 from crowdsim.mind.goap.planner import Step, plan
 from crowdsim.mind.goap.plans import Choice, Plans
 from crowdsim.mind.goap.repertoire import Repertoire
@@ -36,10 +38,10 @@ def deliberate(who: Visitors, plans: Plans, groups: Groups) -> tuple[list[Choice
         idle.append(undecided[~wanted])
         undecided, best = undecided[wanted], best[wanted]
         failed = [undecided[:0]]
-        for goal in codes_in(best):
+        for goal in codes_in(best[(best != held[undecided]) | plans.repertoire.can_date[best]]):
             rows = undecided[best == goal]
             keeps = held[rows] == goal
-            if goals[goal].outdated and keeps.any():
+            if goals[goal].outdated and np.count_nonzero(keeps):
                 keeps &= ~who[rows].judge(goals[goal].outdated)
             if len(rows := rows[~keeps]) == 0:
                 continue
@@ -64,9 +66,9 @@ def _relevance(who: Visitors, plans: Plans, apart: NDArray) -> NDArray:
         relevance[:, column] = goal.relevance(who) if callable(goal.relevance) else goal.relevance
     relevance[rows, plans.goal[who.ids]] += repertoire.commitment[plans.action[who.ids]]
     relevance[repertoire.facts.held[who.ids, None] & repertoire.wants == repertoire.wants] = 0
-    relevance[plans.retry_at[who.ids][:, : len(repertoire.goals)] > who.time] = 0
+    relevance[plans.retry_at.take(who.ids, 0)[:, : len(repertoire.goals)] > who.time] = 0
     relevance[apart[:, None] & repertoire.together] = 0
-    return np.minimum(np.fmax(relevance, 0), np.finfo(float).max)
+    return np.minimum(np.fmax(relevance, 0), sys.float_info.max)
 
 
 def _with_commitment(who: Visitors, plans: Plans, apart: NDArray, relevance: NDArray) -> NDArray:
@@ -79,15 +81,31 @@ def _with_commitment(who: Visitors, plans: Plans, apart: NDArray, relevance: NDA
     score = relevance.copy()
     score[rows[holds], goal[holds]] += np.where(fresh, URGENT, COMMITMENT)[holds]
 
-    # Ids ascend, so friends are neighbours. Whoever is away forms a party of their own.
-    party = np.where(apart, -1 - who.ids, who.leader)
-    _, party = classes(party)
-    order, size = party.argsort(kind="stable"), np.bincount(party)
-    first = size.cumsum() - size
-    mean = np.add.reduceat(score[order], first) / size[:, None]
-    most = np.minimum(np.maximum.reduceat(relevance[order], first), 1)
-    tag_along = (score > 0) * COMPANY * np.maximum(most[party] - score, 0)
-    return np.where(together, mean[party], score + tag_along)
+    # Whoever is away forms a party of their own.
+    first, party = classes(np.where(apart, -1 - who.ids, who.leader))
+    _confer(score, relevance, together, party, np.zeros((2, len(first), len(together))))
+    return score
+
+
+@compiled
+def _confer(
+    score: NDArray, relevance: NDArray, together: NDArray, party: NDArray, tally: NDArray
+) -> None:
+    """A goal that a party decides as one gets its mean score; another moves toward its highest."""
+    total, most, size = tally[0], tally[1], np.zeros(tally.shape[1])
+    for row in range(len(party)):
+        own = party[row]
+        size[own] += 1
+        for goal in range(len(together)):
+            total[own, goal] += score[row, goal]
+            most[own, goal] = max(most[own, goal], min(relevance[row, goal], 1.0))
+    for row in range(len(party)):
+        own = party[row]
+        for goal in range(len(together)):
+            if together[goal]:
+                score[row, goal] = total[own, goal] / size[own]
+            elif score[row, goal] > 0:
+                score[row, goal] += COMPANY * max(most[own, goal] - score[row, goal], 0.0)
 
 
 def _plans_for(
@@ -102,32 +120,47 @@ def _plans_for(
     for bit, rule in repertoire.senses.items():
         if bit & relevant:
             facts = np.where(who.judge(rule), facts | bit, facts & ~bit)
-    costs, possible = np.empty((len(means), len(who))), np.ones((len(means), len(who)), bool)
-    targets = {}
+    costs, targets = np.empty((len(means), len(who))), {}
     for row, index in enumerate(means):
         action = repertoire.actions[index]
+        costs[row] = action.cost(who) if callable(action.cost) else action.cost
         if action.possible is not True:
-            possible[row] = who.judge(action.possible)
+            costs[row][np.logical_not(who.judge(action.possible))] = np.inf
         if action.target is not None:
             targets[index] = who.judge(action.target)
-            possible[row] &= targets[index] >= 0
-        costs[row] = who.judge(action.cost) if callable(action.cost) else action.cost
-    level = np.minimum(np.rint(np.log(np.maximum(costs, 1)) / COST_STEP), IMPOSSIBLE)
-    keys = np.empty((len(who), len(means) + 1), np.int64)
-    keys[:, :-1], keys[:, -1] = np.where(possible, level, IMPOSSIBLE).T, facts & relevant
+            costs[row][targets[index] < 0] = np.inf
 
-    alike, kind = classes(keys.view(f"V{keys.shape[1] * 8}").ravel())
+    situations, own = np.empty((len(who), 1 + len(means)), np.int64), np.empty(len(who), np.int64)
+    count = _tell_apart(facts & relevant, costs, situations, own)
     wanted = int(repertoire.wants[goal])
-    found: dict[tuple[int, ...] | None, list[int]] = {}
-    steps = tuple(repertoire.steps[index] for index in means)
-    for number, (*levels, known) in enumerate(keys[alike].tolist()):
-        order = _plan_at(known, wanted, steps, tuple(levels))
-        found.setdefault(order and tuple(means[k] for k in order), []).append(number)
-    for actions, numbers in found.items():
-        has_it = np.zeros(len(alike), bool)
-        has_it[numbers] = True
-        rows, steps_of = np.flatnonzero(has_it[kind]), enumerate(actions or ())
+    steps = tuple([repertoire.steps[index] for index in means])
+    numbers: dict[tuple[int, ...] | None, int] = {}
+    plan_in = [
+        numbers.setdefault(_plan_at(known, wanted, steps, tuple(levels)), len(numbers))
+        for known, *levels in situations[:count].tolist()
+    ]
+    own = np.array(plan_in)[own]
+    for order, number in numbers.items():
+        rows, actions = indices_of(own == number), order and tuple([means[k] for k in order])
+        steps_of = enumerate(actions or ())
         yield rows, actions, {step: targets[a][rows] for step, a in steps_of if a in targets}
+
+
+@compiled
+def _tell_apart(facts: NDArray, costs: NDArray, situations: NDArray, own: NDArray) -> int:
+    """List the distinct rows of facts and levels of cost, and each one's `own`; return how many."""
+    count, width = 0, situations.shape[1]
+    for person in range(len(facts)):
+        situations[count, 0] = facts[person]
+        for action in range(len(costs)):
+            level = np.rint(np.log(max(costs[action, person], 1.0)) / COST_STEP)
+            situations[count, 1 + action] = level if level < IMPOSSIBLE else IMPOSSIBLE
+        row = column = 0
+        while column < width:  # it ends at the new row, if not before
+            is_same = situations[row, column] == situations[count, column]
+            row, column = (row, column + 1) if is_same else (row + 1, 0)
+        own[person], count = row, max(count, row + 1)
+    return count
 
 
 @lru_cache(maxsize=20_000)

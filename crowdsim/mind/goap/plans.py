@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from crowdsim.core.arrays import codes_in
+from crowdsim.core.arrays import codes_in, indices_of
 from crowdsim.core.state import Stateful, per_person
 from crowdsim.mind.context import Context
 from crowdsim.mind.decision_log import DecisionLog
@@ -53,7 +53,7 @@ class Plans(Stateful):
 
     def due(self, now: float, arrived: NDArray) -> NDArray:
         """Someone's turn in a queue can come before they have any plan."""
-        ids = np.flatnonzero((self.check_at <= now) | (self.awaits_arrival & arrived))
+        ids = indices_of((self.check_at <= now) | (self.awaits_arrival & arrived))
         return ids[self.action[ids] >= 0]
 
     def adopt(self, who: Visitors, choice: Choice) -> None:
@@ -92,6 +92,8 @@ class Plans(Stateful):
 
     def check(self, who: Visitors) -> NDArray:
         """See how the actions under way stand. Returns the ids of those whose plan has ended."""
+        if len(who) == 0:
+            return who.ids
         done, stopped = self._run(who, starting=False)
         return np.concatenate([stopped, self.begin(who.by_id(done))])
 
@@ -109,34 +111,39 @@ class Plans(Stateful):
         done, failures = ids[answers == DONE], ids[answers < DONE]
         self.step[done] += 1
         last = self.actions[done, self.step[done]] < 0
-        self._conclude(who.by_id(done[last]), met=True)
-        self._conclude(who.by_id(failures), met=False)
-        return np.sort(done[~last]), np.concatenate([done[last], failures])
+        met = done[last]
+        if len(met):
+            self._conclude(who.by_id(met), met=True)
+        if len(failures):
+            self._conclude(who.by_id(failures), met=False)
+        (going_on := done[~last]).sort()
+        return going_on, np.concatenate([met, failures])
 
-    def _act(self, who: Visitors, index: int, starting: bool) -> NDArray:
+    def _act(self, who: Visitors, index: int, starting: bool) -> NDArray | float:
         """Start or check one action, and return its answers."""
-        repertoire = self.repertoire
-        action = repertoire.actions[index]
+        action, ids = self.repertoire.actions[index], who.ids
         if starting and action.target is not None:
-            self.bound_for[who.ids] = self.targets[who.ids, self.step[who.ids]]
-        answer = who.judge(action.start if starting else action.check)
-        ending = np.count_nonzero(over := answer <= DONE)
+            self.bound_for[ids] = self.targets[ids, self.step[ids]]
+        rule = action.start if starting else action.check
+        answer = rule(who) if callable(rule) else rule
+        if not isinstance(answer, float):  # one number for all needs no array
+            answer = who.judge(answer)
+        over, finished = _ended(ids, answer)
         if starting and action.noted:
-            self._log.step(who.ids, action.name)
-        elif starting and ending < len(answer):
-            self._log.step(who.ids[~over & (self.step[who.ids] > 1)], action.name)
-        if ending and action.end:
-            action.end(who[over])
-        if ending and len(finished := who[answer == DONE]):
-            _, gives, takes = repertoire.steps[index]
-            self._facts.held[finished.ids] = self._facts.held[finished.ids] & ~takes | gives
+            self._log.step(ids, action.name)
+        elif starting and len(over) < len(ids):
+            self._log.step(ids[(answer > DONE) & (self.step[ids] > 1)], action.name)
+        if len(over) and action.end:
+            action.end(who.by_id(over))
+        if len(finished):
+            _, gives, takes = self.repertoire.steps[index]
+            held = self._facts.held[finished]
+            self._facts.held[finished] = (held & ~takes if takes else held) | gives
             if action.effect:
-                action.effect(finished)
+                action.effect(who.by_id(finished))
         return answer
 
     def _conclude(self, who: Visitors, met: bool) -> None:
-        if len(who) == 0:
-            return
         goals = self.goal[who.ids]
         self._halt(who.ids)
         self._facts.held[who.ids] &= ~self.repertoire.passing
@@ -158,3 +165,11 @@ class Plans(Stateful):
 
     def _halt(self, ids: NDArray) -> None:
         self.action[ids], self.check_at[ids], self.awaits_arrival[ids] = -1, np.inf, False
+
+
+def _ended(ids: NDArray, answer: NDArray | float) -> tuple[NDArray, NDArray]:
+    """For whom an action is over, and for whom it is done."""
+    if isinstance(answer, np.ndarray):
+        over = ids[answer <= DONE]
+        return over, ids[answer == DONE] if len(over) else over
+    return ids if answer <= DONE else ids[:0], ids if answer == DONE else ids[:0]

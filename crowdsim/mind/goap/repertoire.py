@@ -115,6 +115,7 @@ class Repertoire:
         self._index = {goal.name: k for k, goal in enumerate(self.goals)}
         self.wants = np.array([self.facts.bits(goal.wants) for goal in self.goals], np.int64)
         self.together = np.array([goal.together for goal in self.goals], bool)
+        self.can_date = np.array([bool(goal.outdated) for goal in self.goals], bool)
         self.commitment = np.array([action.commitment for action in self.actions] + [0.0])
         self.steps = [
             tuple(map(self.facts.bits, (a.needs, a.gives, a.takes))) for a in self.actions

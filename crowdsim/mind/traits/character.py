@@ -29,4 +29,4 @@ class Character(Stateful):
 
     def resting_mood(self, ids: NDArray) -> NDArray[np.float32]:
         """(ids, 2): anger and happiness."""
-        return self._moods[self.temperament[ids]]
+        return self._moods.take(self.temperament[ids], 0)

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crowdsim.core.clock import Clock
+from crowdsim.core.compiled import compiled
 from crowdsim.scene.schema.tuning import MindSettings
 
 # Factors for the hours from 00:00. From 10:00 to 01:00, thirst follows the drinks that the bar of
@@ -39,8 +40,27 @@ class DailyRhythm:
         self._factor = by_hour[hours]
         self._before = STEP * (np.cumsum(self._factor, axis=0) - self._factor)
 
-    def elapsed(self, times: NDArray) -> NDArray[np.float64]:
-        """(times, needs): the seconds since the start, each weighted by its hour's factor."""
-        step = np.minimum((times / STEP).astype(np.intp), len(self._factor) - 1)
-        into = (times - step * STEP)[:, None]
-        return self._before[step] + into * self._factor[step]
+    def grow(self, level: NDArray, rate: NDArray, since: NDArray, now: float, most: float) -> None:
+        """Bring levels, (people, needs), up to `now` in place, and keep them from 0 to `most`."""
+        _grow(level, rate, since, float(now), most, self._before, self._factor)
+
+
+@compiled
+def _grow(
+    level: NDArray,
+    rate: NDArray,
+    since: NDArray,
+    now: float,
+    most: float,
+    before: NDArray,
+    factor: NDArray,
+) -> None:
+    """`before` has the seconds up to each step, each weighted by its hour's factor."""
+    last = min(int(now / STEP), len(factor) - 1)
+    for row in range(len(level)):
+        first = min(int(since[row] / STEP), len(factor) - 1)
+        for need in range(level.shape[1]):
+            start = before[first, need] + (since[row] - first * STEP) * factor[first, need]
+            end = before[last, need] + (now - last * STEP) * factor[last, need]
+            grown = level[row, need] + np.float32(rate[row, need] * (end - start))
+            level[row, need] = min(max(grown, 0.0), most)

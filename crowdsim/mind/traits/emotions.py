@@ -7,6 +7,7 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
+from crowdsim.core.compiled import compiled
 from crowdsim.core.state import Stateful, per_person
 from crowdsim.mind.context import Context
 from crowdsim.mind.traits.character import Character
@@ -71,8 +72,9 @@ class Emotions(Stateful):
 
     def at(self, ids: NDArray, now: float) -> NDArray[np.float32]:
         """(ids, emotions)"""
-        age = (self.since[ids] - now)[:, None] / _half_life(self._context.tuning.pace)
-        return self.intensity[ids] * np.exp2(age, out=age)
+        levels = self.intensity.take(ids, 0)
+        _fade(levels, self.since[ids], float(now), _half_life(self._context.tuning.pace))
+        return levels
 
     def any_show(self) -> bool:
         return bool(np.count_nonzero(self.outburst >= 0))
@@ -81,9 +83,9 @@ class Emotions(Stateful):
         """(ids, 2): anger and happiness, from -1 to 1, given the emotions' intensity."""
         if not self._context.tuning.emotions:
             return np.zeros((len(ids), 2), np.float32)
-        # Not a matrix product: BLAS may round a row differently with the size of the batch.
-        pull = np.einsum("ie,em->im", intensity, PULL)
-        return np.clip(self._character.resting_mood(ids) + pull, -1, 1)
+        mood = self._character.resting_mood(ids)
+        _pull(mood, intensity)
+        return mood
 
     def event(self, ids: NDArray, desirability: Amount, cause: str, now: float) -> None:
         """A goal was met (above zero) or has failed. The cheerful take both better."""
@@ -115,17 +117,15 @@ class Emotions(Stateful):
 
     def feel(self, ids: NDArray, emotion: Emotion, amount: Amount, cause: str, now: float) -> None:
         """Raise an emotion toward 1. Each person may be named once."""
-        amount = np.minimum(amount + np.zeros(len(ids)), 1)
-        ids, amount = ids[felt := amount > 0], amount[felt]
         if len(ids) == 0 or not self._context.tuning.emotions:
             return
-        levels = self.at(ids, now)
-        levels[:, emotion] += amount * (1 - levels[:, emotion])
-        self.intensity[ids], self.since[ids] = levels, now
-        if emotion in CATCHING:
+        amount, levels = amount + np.zeros(len(ids)), self.at(ids, now)
+        most = _raise(self.intensity, self.since, ids, levels, int(emotion), amount, float(now))
+        if most >= OUTBURST and emotion in CATCHING:
             self.outburst[ids[amount >= OUTBURST]] = emotion
-        if len(noted := np.flatnonzero(amount >= WORTH_NOTING)):
-            self._on_feeling(ids[noted], emotion, levels[noted, emotion], cause)
+        if most >= WORTH_NOTING:
+            noted = ids[amount >= WORTH_NOTING]
+            self._on_feeling(noted, emotion, self.intensity[noted, emotion], cause)
 
     def _either(
         self, ids: NDArray, good: Emotion, bad: Emotion, value: Amount, cause: str, now: float
@@ -139,3 +139,42 @@ class Emotions(Stateful):
 @cache
 def _half_life(pace: float) -> NDArray[np.float32]:
     return np.maximum(HALF_LIFE / np.float32(pace), SHORTEST_HALF_LIFE)
+
+
+@compiled
+def _fade(levels: NDArray, since: NDArray, now: float, half_life: NDArray) -> None:
+    for row in range(len(levels)):
+        for emotion in range(len(half_life)):
+            if levels[row, emotion]:
+                levels[row, emotion] *= np.exp2((since[row] - np.float32(now)) / half_life[emotion])
+
+
+@compiled
+def _pull(mood: NDArray, levels: NDArray) -> None:
+    for row in range(len(mood)):
+        for axis in range(2):
+            pull = np.float32(0)
+            for emotion in range(len(PULL)):
+                pull += levels[row, emotion] * PULL[emotion, axis]
+            mood[row, axis] = min(max(mood[row, axis] + pull, -1.0), 1.0)
+
+
+@compiled
+def _raise(
+    intensity: NDArray,
+    since: NDArray,
+    ids: NDArray,
+    levels: NDArray,
+    emotion: int,
+    amount: NDArray,
+    now: float,
+) -> float:
+    """Store the present levels of those who feel some amount, with it. Returns the greatest."""
+    most = 0.0
+    for row in range(len(ids)):
+        if amount[row] > 0:
+            levels[row, emotion] += min(amount[row], 1.0) * (np.float32(1) - levels[row, emotion])
+            for each in range(levels.shape[1]):
+                intensity[ids[row], each] = levels[row, each]
+            since[ids[row]], most = now, max(most, amount[row])
+    return most

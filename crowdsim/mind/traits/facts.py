@@ -22,6 +22,8 @@ class Facts(Stateful):
         self.numbers: dict[str, int] = {}  # in the order in which they were first named
 
     def bits(self, facts: FactNames) -> int:
+        if isinstance(facts, str) and facts in self.numbers:
+            return 1 << self.numbers[facts]
         for name in names_in(facts):
             if name not in self.numbers and len(self.numbers) == MOST_FACTS:
                 raise ValueError(f"no room for the fact {name!r}: there can be {MOST_FACTS}")

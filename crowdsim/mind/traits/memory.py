@@ -5,6 +5,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from crowdsim.core.compiled import compiled
 from crowdsim.core.state import Stateful, per_person
 from crowdsim.core.vocabulary import STALLS
 from crowdsim.mind.context import Context
@@ -42,10 +43,10 @@ class Memory(Stateful):
 
     def knows(self, ids: NDArray, stalls: NDArray) -> NDArray[np.bool_]:
         """(ids, stalls)"""
-        return self._bits(self.found[ids], stalls)
+        return self._bits(self.found.take(ids, 0), stalls)
 
     def sees(self, triangles: NDArray, stalls: NDArray) -> NDArray[np.bool_]:
-        return self._bits(self._in_sight[triangles], stalls)
+        return self._bits(self._in_sight.take(triangles, 0), stalls)
 
     def learn(
         self,
@@ -55,22 +56,21 @@ class Memory(Stateful):
         wait: NDArray | float = 0,
         dread: NDArray | float = 0,
     ) -> None:
-        same = self.place[ids] == places[:, None]
-        slot = np.where(same, np.nan, self.learnt_at[ids]).argmin(axis=1)  # NaN is least
-        dreaded = self.dread[ids, slot] * self._confidence(self.learnt_at[ids, slot], now)
-        self.dread[ids, slot] = np.maximum(dread, dreaded * (self.place[ids, slot] == places))
-        self.place[ids, slot], self.wait[ids, slot], self.learnt_at[ids, slot] = places, wait, now
+        if len(ids) == 0:
+            return
+        learnt_at = self.learnt_at.take(ids, 0)
+        learnt_at[self.place.take(ids, 0) == places[:, None]] = np.nan  # which is least
+        cell = ids, learnt_at.argmin(axis=1)
+        dreaded = self.dread[cell] * self._confidence(self.learnt_at[cell], now)
+        self.dread[cell] = np.maximum(dread, dreaded * (self.place[cell] == places))
+        self.place[cell], self.wait[cell], self.learnt_at[cell] = places, wait, now
 
     def recall(self, ids: NDArray, places: NDArray, now: float) -> tuple[NDArray, NDArray]:
         """(ids, places): the wait that they expect and their dread, faded by confidence."""
-        column = np.full(len(self._context.venue.scene.features) + 1, len(places))  # or a spare one
-        column[places] = np.arange(len(places))
-        cells = np.arange(len(ids))[:, None], column[self.place[ids]]
-        confidence = self._confidence(self.learnt_at[ids], now)
-        wait, dread = np.zeros((2, len(ids), len(places) + 1), np.float32)
-        wait[cells] = self.wait[ids] * confidence
-        dread[cells] = self.dread[ids] * confidence
-        return wait[:, :-1], dread[:, :-1]
+        confidence = self._confidence(self.learnt_at.take(ids, 0), now)
+        recalled = np.zeros((2, len(ids), len(places)), np.float32)
+        _recall(self.place, self.wait, self.dread, ids, confidence, places, recalled)
+        return recalled[0], recalled[1]
 
     def _trade(self, stall: int) -> tuple[str, str | None]:
         feature = self._context.venue.scene.features[stall]
@@ -80,7 +80,7 @@ class Memory(Stateful):
         return np.exp2((learnt_at - now) / max(self._context.paced(HALF_LIFE), 60))
 
     def _bits(self, packed: NDArray, stalls: NDArray) -> NDArray[np.bool_]:
-        return np.unpackbits(packed, axis=1)[:, self._stalls.searchsorted(stalls)].view(bool)
+        return np.unpackbits(packed, axis=1).take(self._stalls.searchsorted(stalls), 1).view(bool)
 
     @cached_property
     def _in_sight(self) -> NDArray[np.uint8]:
@@ -99,3 +99,21 @@ class Memory(Stateful):
             for stall in self._stalls
         ]
         return np.packbits(np.array(main, bool))
+
+
+@compiled
+def _recall(
+    place: NDArray,
+    wait: NDArray,
+    dread: NDArray,
+    ids: NDArray,
+    confidence: NDArray,
+    places: NDArray,
+    recalled: NDArray,
+) -> None:
+    for row in range(len(ids)):
+        for slot in range(SLOTS):
+            for column in range(len(places)):
+                if place[ids[row], slot] == places[column]:
+                    recalled[0, row, column] = wait[ids[row], slot] * confidence[row, slot]
+                    recalled[1, row, column] = dread[ids[row], slot] * confidence[row, slot]

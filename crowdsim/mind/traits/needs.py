@@ -52,16 +52,15 @@ class Needs(Stateful):
 
     def at(self, ids: NDArray, now: float) -> NDArray[np.float32]:
         """(ids, needs)"""
-        level = self.rate[ids] * self.factor[ids]
-        elapsed = self._rhythm.elapsed(np.append(self.since[ids], now))
-        level *= elapsed[-1] - elapsed[:-1]
-        return np.clip(self.level[ids] + level, 0, DESPERATE)
+        level, rate = self.level.take(ids, 0), self.rate.take(ids, 0) * self.factor.take(ids, 0)
+        self._rhythm.grow(level, rate, self.since[ids], now, DESPERATE)
+        return level
 
     def change(self, ids: NDArray, need: int, by: NDArray | float, now: float) -> None:
         self._settle(ids, now)
         self.level[ids, need] = np.maximum(self.level[ids, need] + by, 0)
 
-    def ease(self, ids: NDArray, need: int, factor: float, now: float) -> None:
+    def ease(self, ids: NDArray, need: int | slice, factor: NDArray | float, now: float) -> None:
         """Let a need grow at another rate, or with a negative factor fall."""
         self._settle(ids, now)
         self.factor[ids, need] = factor

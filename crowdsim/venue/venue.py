@@ -14,6 +14,7 @@ from crowdsim.core.vocabulary import SHOWS, STALLS
 from crowdsim.scene import Scene
 from crowdsim.venue.arena_gates import find_arena_gates, with_doors
 from crowdsim.venue.campsite import Campsite, pitches_of
+from crowdsim.venue.clear_walks import ClearWalks
 from crowdsim.venue.gaps import WHEELCHAIR_GAP, find_gaps, with_slivers
 from crowdsim.venue.ground import lay_ground
 from crowdsim.venue.inclines import lay_inclines, railings
@@ -79,6 +80,7 @@ class Venue:
         self.mesh = mesh or self._build_mesh()
         self._places: dict[int, Place] = {}
         self._just_inside: dict[int, NDArray] = {}
+        self._clear_walks: dict[bytes, ClearWalks] = {}  # by which doors are closed
 
     def for_scene(self, scene: Scene) -> "Venue":
         """The same site, for a scene that differs only in its seed and in how people walk.
@@ -316,12 +318,10 @@ class Venue:
 
     def in_sight(self, start: NDArray, end: NDArray, closed: NDArray[np.bool_]) -> NDArray:
         """Whether each straight walk is clear of the walls and of the doors that are closed."""
-        walks = lines_of(np.stack([start, end], axis=1))
-        shapely.prepare(self._domain)
-        clear = shapely.contains_properly(self._domain, walks)
-        for opening in np.flatnonzero(closed):
-            clear &= ~shapely.intersects(self._leaves[opening], walks)
-        return clear
+        if (key := closed.tobytes()) not in self._clear_walks:
+            doors = shapely.union_all([self._leaves[k] for k in np.flatnonzero(closed)])
+            self._clear_walks[key] = ClearWalks(self._domain.difference(doors))
+        return self._clear_walks[key].between(start, end)
 
     def leads_among_tents(self, start: NDArray, end: NDArray) -> NDArray[np.bool_]:
         """Whether each straight walk leaves the lanes and the open ground for a camp's pitches."""

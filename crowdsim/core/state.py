@@ -55,14 +55,16 @@ class Stateful:
             if isinstance(part := getattr(self, name, None), Stateful):
                 part.grow(people)
 
-    def snapshot(self) -> Snapshot:
+    def snapshot(self, *, copy: bool = True) -> Snapshot:
+        """Without `copy` it shares the arrays, and holds only until something changes."""
         saved: Snapshot = {}
         for key, name in self._attributes().items():
             part = getattr(self, name)
             if hasattr(part, "snapshot"):
-                saved |= {f"{key}/{inner}": array for inner, array in part.snapshot().items()}
+                own = part.snapshot(copy=copy) if isinstance(part, Stateful) else part.snapshot()
+                saved |= {f"{key}/{inner}": array for inner, array in own.items()}
             else:
-                saved[key] = np.array(part)
+                saved[key] = np.array(part) if copy else np.asarray(part)
         return saved
 
     def restore(self, saved: Snapshot) -> None:

@@ -50,9 +50,9 @@ class Faculties(Stateful):
     def visitors(self, ids: NDArray) -> Visitors:
         return Visitors(self, ids)
 
-    def snapshot(self) -> Snapshot:
+    def snapshot(self, *, copy: bool = True) -> Snapshot:
         names = {f"names/{kind}": of for kind, of in numbering.names(self.repertoire).items()}
-        return super().snapshot() | names
+        return super().snapshot(copy=copy) | names
 
     def restore(self, saved: Snapshot) -> None:
         super().restore(saved)

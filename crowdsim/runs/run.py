@@ -111,13 +111,14 @@ class Run:
             fixes = old.table("fixes", engine.time, (step - 1) * engine.dt)
             engine.external.follow(fixes, old.words, engine.dt)
 
-    def snapshot(self) -> Snapshot:
+    def snapshot(self, *, copy: bool = True) -> Snapshot:
+        """Without `copy` it shares the arrays, and holds only until something changes."""
         commands = {f"commands/{key}": array for key, array in self.commands.snapshot().items()}
-        return self.engine.snapshot() | commands
+        return self.engine.snapshot(copy=copy) | commands
 
     def restore(self, saved: Snapshot) -> None:
         """What an older release did not store gets its starting value."""
-        known = set(self.snapshot())
+        known = set(self.snapshot(copy=False))
         if unread := sorted(saved.keys() - known):
             raise InputError(
                 f"the checkpoint holds {listing(unread)}, which this release does not read, so the "

@@ -141,7 +141,7 @@ class Runner:
         engine, pace, began = self._engine, self._pace, time.monotonic()
         mesh = {"nodes": engine.venue.mesh.nodes, "triangles": engine.venue.mesh.triangles}
         recipe = digest(self.header.recipe)
-        checkpoint = Checkpoint(self._run.snapshot(), recorder.rows, recipe, mesh)
+        checkpoint = Checkpoint(self._run.snapshot(copy=False), recorder.rows, recipe, mesh)
         self._store.put(engine.step, checkpoint, saved=pace.saving and not pace.quitting)
         pace.saving = False
         self._plan_checkpoint(time.monotonic() - began)

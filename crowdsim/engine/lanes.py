@@ -75,7 +75,8 @@ class Lanes(Stateful):
         until = np.minimum(until, np.where(to_go < ROUTE_END, now + apart / SLOWEST, np.inf))
         is_led &= np.where(on_route, is_new | turns | ~stands, theirs > 0)
         on_route &= is_led
-        changed = (is_led != self.is_led[ids]) | (on_route != self.keeps_to_route[ids]) | turns
+        changed = (is_led == np.isnan(self.via[ids, 0])) | (on_route != self.keeps_to_route[ids])
+        changed |= turns
         intents.pending[ids[changed]] = True
         self.via[ids] = np.where(is_led[:, None], via, np.nan)
         self.keeps_to_route[ids], self.until[ids] = on_route, until

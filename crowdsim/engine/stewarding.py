@@ -35,7 +35,8 @@ class Stewarding:
             return
         ways.release_due(now)
         self._follow_people(step, now)
-        ways.run_timetables(now, queues.first_joined()[OUT::2], queues.bound_through()[OUT::2])
+        if ways.times:
+            ways.run_timetables(now, queues.first_joined()[OUT::2], queues.bound_through()[OUT::2])
         ways.in_use = ways.any_limited or bool((queues.passage != NO_PASSAGE).any())
         if ways.has_news:
             ways.has_news = False
@@ -61,12 +62,17 @@ class Stewarding:
     def _caught_among(self, waiting: NDArray) -> NDArray:
         """Never those at the way itself: they may be coming out, and so making room."""
         queues, reading = self._queues, self._bodies.reading
+        if len(waiting) == 0:
+            return waiting
         ids = np.flatnonzero((reading.density > PACKED) & (reading.status == Status.WALKING))
-        if len(ids := ids[np.isinf(queues.joined[ids])]) == 0 or len(waiting) == 0:
-            return ids[:0]
+        if len(ids := ids[np.isinf(queues.joined[ids])]) == 0:
+            return ids
         points = reading.position(ids)
-        apart, nearest = KDTree(reading.position(waiting)).query(points)
-        is_caught, way = apart < AT_HAND, queues.passage[waiting[nearest]] // 2
+        apart, nearest = KDTree(reading.position(waiting)).query(
+            points, distance_upper_bound=AT_HAND
+        )
+        is_caught = apart < AT_HAND
+        way = queues.passage[waiting.take(nearest, mode="clip")] // 2
         for each in codes_in(way[is_caught]):
             own = np.flatnonzero(is_caught & (way == each))
             is_caught[own] = self._context.venue.ways[each].distance(points[own]) > AT_HAND
@@ -77,10 +83,10 @@ class Stewarding:
         limited = self._ways.limited
         self._mind.way_waits.watch()
         walks = (reading.status == Status.WALKING) | (reading.status == Status.AT_EXIT)
-        held_s = (step - reading.since) * self._context.venue.scene.settings.movement.step
-        is_held_up = walks & ((held_s >= HELD_UP) | (reading.density > CROWDED))
-        ids = np.flatnonzero(walks)
-        passage, to_go = np.full(len(walks), NO_PASSAGE), np.zeros(len(walks))
+        ids, is_held_up = np.flatnonzero(walks), np.zeros(len(walks), bool)
+        held_s = (step - reading.since[ids]) * self._context.venue.scene.settings.movement.step
+        is_held_up[ids] = (held_s >= HELD_UP) | (reading.density[ids] > CROWDED)
+        passage, to_go = np.full_like(queues.passage, NO_PASSAGE), np.zeros_like(queues.to_go)
         by_route = np.zeros(len(walks), bool)
         passage[ids], to_go[ids], by_route[ids] = self._next_passages(ids, is_held_up[ids])
 
@@ -88,18 +94,20 @@ class Stewarding:
         astray = queues.members()
         astray = astray[passage[astray] != queues.passage[astray]]
         apart, passed = self._whereabouts(astray)
-        stays = (is_held_up | (intents.halted & walks))[astray] & (passage[astray] == NO_PASSAGE)
+        stays = is_held_up[astray] | (intents.halted[astray] & walks[astray])
+        stays &= passage[astray] == NO_PASSAGE
         stays &= ~passed & (apart < queues.to_go[astray] + BEHIND)
         kept = astray[stays]
         passage[kept], to_go[kept] = queues.passage[kept], queues.to_go[kept]
         by_route[kept] = intents.on_route[kept]
         queues.leave(astray[~stays], passed[~stays], now)
 
-        is_new = (passage != NO_PASSAGE) & np.isinf(queues.joined)
-        is_released = ~limited.ravel()[passage]  # nobody joins its crowd any more
-        passage[is_new & is_released] = NO_PASSAGE
+        ids = np.flatnonzero(passage != NO_PASSAGE)
+        ids = ids[np.isinf(queues.joined[ids])]
+        is_released = ~limited.ravel()[passage[ids]]  # nobody joins its crowd any more
+        passage[ids[is_released]] = NO_PASSAGE
         queues.passage[:], queues.to_go[:] = passage, to_go
-        ids = np.flatnonzero(is_new & (passage != NO_PASSAGE))
+        ids = ids[~is_released]
         queues.join(ids, is_held_up[ids], self._context.roster.speed[ids], now)
         self._keep_to_routes(by_route)
 
@@ -109,14 +117,16 @@ class Stewarding:
         points, to_point = reading.position(ids), intents.stance[ids] == Stance.WALK
         passage, to_go = np.full(len(ids), NO_PASSAGE), np.full(len(ids), np.inf)
         rows = np.flatnonzero((reading.route[ids] >= 0) & (intents.route[ids] >= 0))
-        ahead = self._on_routes(ids[rows], points[rows])
+        ahead = self._on_routes(ids[rows], points.take(rows, axis=0))
         passage[rows], to_go[rows] = ahead.passage, ahead.to_go
         by_route = passage != NO_PASSAGE
         # Those whose route ends before the way, or who have none, make straight for their point.
         rows = np.flatnonzero(
             (passage == NO_PASSAGE) & to_point & ((to_go < AT_HAND) | np.isinf(to_go))
         )
-        passage[rows] = self._crossings.crossed(points[rows], intents.point[ids[rows]])
+        passage[rows] = self._crossings.crossed(
+            points.take(rows, axis=0), intents.point.take(ids[rows], axis=0)
+        )
         to_go[rows] = 0
         rows = np.flatnonzero((passage != NO_PASSAGE) & (is_held_up | (to_go < MEASURED_WITHIN)))
         for way in codes_in(passage[rows] // 2):

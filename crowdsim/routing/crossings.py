@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from crowdsim.core.arrays import codes_in, length_of
+from crowdsim.core.arrays import length_of
 from crowdsim.routing.routes import Routes
 from crowdsim.venue.venue import Venue
 from crowdsim.venue.ways import NO_PASSAGE, OUT, Passages, passage_of
@@ -23,8 +23,9 @@ class _Edges(NamedTuple):
 
     start: NDArray
     end: NDArray
-    sides: NDArray  # (edges, 2) triangles, or -1
+    sides: NDArray  # (2, edges) triangles, or -1
     length: NDArray
+    first: NDArray  # by node
 
 
 class Crossings:
@@ -49,20 +50,12 @@ class Crossings:
 
     def ahead(self, routes: NDArray, triangles: NDArray, points: NDArray) -> Ahead:
         """For people on these routes, at these points in these triangles."""
-        passage, beyond = np.full(len(routes), NO_PASSAGE), np.zeros(len(routes))
         distance = self._routes.distance(routes, triangles)
         if not self._passages.ways:
-            return Ahead(passage, distance, beyond)
-        corners, node = self._mesh.triangles[triangles], np.zeros(len(routes), int)
-        for route in codes_in(routes):
-            own, (passages, onward) = np.flatnonzero(routes == route), self._drainage(route)
-            lowest = node[own] = corners[
-                own, self._routes.field(route)[corners[own]].argmin(axis=1)
-            ]
-            passage[own], beyond[own] = passages[lowest], onward[lowest]
-        if len(
-            rows := np.flatnonzero(self._is_cut[triangles])
-        ):  # a way may lie between them and the node
+            return Ahead(np.full(len(routes), NO_PASSAGE), distance, np.zeros(len(routes)))
+        node, passage, beyond = self._downhill(routes, triangles)
+        # A way may lie between them and the node.
+        if len(rows := np.flatnonzero(self._is_cut.take(triangles))):
             walks = np.stack([points[rows], self._mesh.nodes[node[rows]]])
             between, back = self.crossed(
                 np.concatenate(walks), np.concatenate(walks[::-1])
@@ -75,26 +68,49 @@ class Crossings:
         beyond[passage == NO_PASSAGE] = 0
         return Ahead(passage, np.maximum(distance - beyond, 0), beyond)
 
+    def _downhill(self, routes: NDArray, triangles: NDArray) -> tuple[NDArray, NDArray, NDArray]:
+        """Each triangle's lowest corner on a route, and the `_drainage` there."""
+        counts = np.bincount(routes)
+        order = routes.astype(np.min_scalar_type(len(counts))).argsort(kind="stable")
+        spans = [
+            (route, slice(end - count, end))
+            for route, (count, end) in enumerate(
+                np.column_stack([counts, counts.cumsum()]).tolist()
+            )
+            if count
+        ]
+        corners = self._mesh.triangles.take(triangles.take(order), axis=0)
+        heights = np.empty(corners.shape, np.float32)
+        for route, own in spans:
+            heights[own] = self._routes.field(route).take(corners[own])
+        lowest = corners.take(3 * np.arange(len(order)) + heights.argmin(axis=1))
+        passage, beyond = np.empty(len(order), int), np.empty(len(order))
+        for route, own in spans:
+            passages, onward = self._drainage(route)
+            passage[own], beyond[own] = passages.take(lowest[own]), onward.take(lowest[own])
+        back = np.empty_like(order)
+        back[order] = np.arange(len(order))
+        return lowest.take(back), passage.take(back), beyond.take(back)
+
     def _drainage(self, route: int) -> tuple[NDArray, NDArray]:
         """By node: the first passage downhill, and how far the route goes on from there [m]."""
         edition = self._routes.edition(route)
         if route not in self._by_route or self._by_route[route][0] != edition:
             field, edges = self._routes.field(route), self._edges
             with np.errstate(invalid="ignore"):  # both ends may be cut off
-                slope = (field[edges.start] - field[edges.end]) / edges.length
-            is_open = np.append(self._routes.passable_on(route), False)[edges.sides].any(axis=1)
-            slope[~(is_open & np.isfinite(slope))] = 0
-            first = edges.start.searchsorted(np.arange(len(field)))
-            steepest = np.maximum.reduceat(np.append(slope, 0), first)
-            taken = np.flatnonzero((slope == steepest[edges.start]) & (slope > 0))
+                slope = (field.take(edges.start) - field.take(edges.end)) / edges.length
+            left, right = np.append(self._routes.passable_on(route), False).take(edges.sides)
+            slope[~((left | right) & np.isfinite(slope))] = 0
+            steepest = np.maximum.reduceat(np.append(slope, 0), edges.first)
+            taken = np.flatnonzero((slope == steepest.take(edges.start)) & (slope > 0))
             passage, onto = np.full(len(field), NO_PASSAGE, np.int16), np.arange(len(field))
-            passage[edges.start[taken]] = self._edge_passages[taken]
-            onto[edges.start[taken]] = edges.end[taken]
+            starts = edges.start.take(taken)
+            passage[starts], onto[starts] = self._edge_passages.take(taken), edges.end.take(taken)
             beyond = np.maximum(self._routes.distances(route)[onto], 1e-3)
             for way_out, nodes in self._exits_of(route):
                 passage[nodes], beyond[nodes] = way_out, 0
             onto[passage != NO_PASSAGE] = np.flatnonzero(passage != NO_PASSAGE)
-            while not np.array_equal(farther := onto[onto], onto):
+            while not np.array_equal(farther := onto.take(onto), onto):
                 onto = farther
             self._by_route[route] = edition, passage[onto], beyond[onto]
         return self._by_route[route][1:]
@@ -118,7 +134,9 @@ class Crossings:
         start, end = np.append(start, end[rim]), np.append(end, start[rim])
         order = start.argsort(kind="stable")
         start, end, sides = start[order], end[order], np.vstack([sides, sides[rim]])[order]
-        return _Edges(start, end, sides, length_of(mesh.nodes[end] - mesh.nodes[start]))
+        length = length_of(mesh.nodes[end] - mesh.nodes[start])
+        first = start.searchsorted(np.arange(len(mesh.nodes)))
+        return _Edges(start.astype(np.intp), end.astype(np.intp), sides.T.copy(), length, first)
 
     @cached_property
     def _is_cut(self) -> NDArray[np.bool_]:
@@ -131,7 +149,7 @@ class Crossings:
     @cached_property
     def _edge_passages(self) -> NDArray:
         edges, nodes = self._edges, self._mesh.nodes
-        near = np.flatnonzero(np.append(self._is_cut, False)[edges.sides].any(axis=1))
+        near = np.flatnonzero(np.append(self._is_cut, False)[edges.sides].any(axis=0))
         passages = np.full(len(edges.start), NO_PASSAGE, np.int16)
         passages[near] = self.crossed(nodes[edges.start[near]], nodes[edges.end[near]])
         return passages

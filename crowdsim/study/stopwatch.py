@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import wraps
-from typing import Any
+from typing import Any, Self
 from unittest.mock import patch
 
 LONGEST_TRACE = 200_000  # spans; later ones are only summed
@@ -23,11 +23,41 @@ class Tally:
     cpu_s: float = 0.0  # of the calling thread
 
 
-@dataclass
 class Span:
-    phase: str
-    inner_wall_s: float = 0.0
-    inner_cpu_s: float = 0.0
+    """Times what is done within it. A tick has dozens, so it does little itself."""
+
+    def __init__(self, watch: "Stopwatch", phase: str, name: str | None) -> None:
+        self._watch, self.phase, self._name = watch, phase, name
+        self._inner_wall_s = self._inner_cpu_s = 0.0
+
+    def __enter__(self) -> Self:
+        self._stack = self._watch.own.stack
+        self._stack.append(self)
+        self._began_cpu, self._began = time.thread_time(), time.perf_counter()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        wall, cpu = time.perf_counter() - self._began, time.thread_time() - self._began_cpu
+        watch, stack = self._watch, self._stack
+        stack.pop()
+        tally = watch.tallies[watch.stage][self.phase]
+        tally.calls += 1
+        tally.wall_s += wall - self._inner_wall_s
+        tally.cpu_s += cpu - self._inner_cpu_s
+        if stack:
+            stack[-1]._inner_wall_s += wall
+            stack[-1]._inner_cpu_s += cpu
+        if len(watch.spans) < LONGEST_TRACE or not stack:
+            watch.spans.append(
+                (self._name or self.phase, self.phase, watch.own.thread, self._began, wall)
+            )
+
+
+class _Open(threading.local):
+    """The spans that a thread is within."""
+
+    def __init__(self) -> None:
+        self.thread, self.stack = threading.current_thread().name, list[Span]()
 
 
 class Stopwatch:
@@ -36,30 +66,12 @@ class Stopwatch:
     def __init__(self, stage: str) -> None:
         self.stage = stage
         self.tallies: dict[str, dict[str, Tally]] = defaultdict(lambda: defaultdict(Tally))
-        self._open: dict[str, list[Span]] = defaultdict(list)  # by thread
-        self._spans: list[tuple[str, str, str, float, float]] = []
+        self.own = _Open()
+        self.spans: list[tuple[str, str, str, float, float]] = []
         self._zero = time.perf_counter()
 
-    @contextmanager
-    def span(self, phase: str, name: str | None = None) -> Iterator[Span]:
-        thread, span = threading.current_thread().name, Span(phase)
-        stack = self._open[thread]
-        stack.append(span)
-        began, began_cpu = time.perf_counter(), time.thread_time()
-        try:
-            yield span
-        finally:
-            wall, cpu = time.perf_counter() - began, time.thread_time() - began_cpu
-            stack.pop()
-            tally = self.tallies[self.stage][span.phase]
-            tally.calls += 1
-            tally.wall_s += wall - span.inner_wall_s
-            tally.cpu_s += cpu - span.inner_cpu_s
-            if stack:
-                stack[-1].inner_wall_s += wall
-                stack[-1].inner_cpu_s += cpu
-            if len(self._spans) < LONGEST_TRACE or not stack:
-                self._spans.append((name or phase, span.phase, thread, began - self._zero, wall))
+    def span(self, phase: str, name: str | None = None) -> Span:
+        return Span(self, phase, name)
 
     @contextmanager
     def watch(self, kind: type, phase: str, only: str | None = None) -> Iterator[None]:
@@ -72,13 +84,14 @@ class Stopwatch:
 
     def trace(self) -> dict[str, Any]:
         """In the Trace Event format, which ui.perfetto.dev opens."""
-        threads = {thread: k for k, thread in enumerate(self._open, 1)}
+        spans = sorted(self.spans, key=lambda span: span[3])
+        threads = {name: k for k, name in enumerate(dict.fromkeys(s[2] for s in spans), 1)}
         events: list[dict[str, Any]] = [
             {"ph": "M", "name": "thread_name", "pid": 1, "tid": k, "args": {"name": thread}}
             for thread, k in threads.items()
         ]
-        for name, phase, thread, began, wall in sorted(self._spans, key=lambda span: span[3]):
-            times = {"ts": round(began * 1e6, 3), "dur": round(wall * 1e6, 3)}
+        for name, phase, thread, began, wall in spans:
+            times = {"ts": round((began - self._zero) * 1e6, 3), "dur": round(wall * 1e6, 3)}
             events.append(
                 {"ph": "X", "name": name, "cat": phase, "pid": 1, "tid": threads[thread], **times}
             )
@@ -87,7 +100,9 @@ class Stopwatch:
     def _timed(self, method: Callable[..., Any], phase: str) -> Callable[..., Any]:
         @wraps(method)
         def timed(*args: Any, **kwargs: Any) -> Any:
-            with self.span(phase, method.__qualname__):
+            if (stack := self.own.stack) and stack[-1].phase == phase:  # it counts there already
+                return method(*args, **kwargs)
+            with Span(self, phase, method.__qualname__):
                 return method(*args, **kwargs)
 
         return timed

@@ -1,10 +1,8 @@
 """What a mind can ask of a body."""
 
-from enum import IntEnum
 
-
-class Stance(IntEnum):
-    """Checkpoints store these numbers."""
+class Stance:
+    """Checkpoints store these numbers. An enum would be slow to compare with an array."""
 
     STAND = 0  # stay here
     WALK = 1  # follow the route until the point is in sight, go to it and stand

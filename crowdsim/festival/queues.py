@@ -127,8 +127,9 @@ class Queues(Stateful):
 
     def extent(self, places: NDArray) -> NDArray[np.float64]:
         """From the counter to where a newcomer would stand [m]."""
+        places = places.astype(np.intp)  # by which NumPy looks up several times as fast
         end = self._spot(places, self.servers[places] + self.tail[places])
-        return length_of(end - self._spots[self._first_spot[places]])
+        return length_of(end - self._spots.take(self._first_spot[places], 0))
 
     def has_room(self, places: NDArray) -> NDArray[np.bool_]:
         self._lay(places)
@@ -222,8 +223,8 @@ class Queues(Stateful):
 
     def _spot(self, places: NDArray, number: NDArray) -> NDArray[np.float64]:
         self._lay(places)
-        number = np.minimum(number, self._room[places] - 1)
-        return self._spots[self._first_spot[places] + number]
+        number = np.minimum(number, self._room.take(places) - 1)
+        return self._spots.take(self._first_spot.take(places) + number, 0)
 
     def _lay_line(self, place: int) -> QueueLine:
         servers = int(self.servers[place])
@@ -233,7 +234,7 @@ class Queues(Stateful):
         return QueueLine(np.resize(points, (max(len(points), 2 * servers), 2)), files=servers)
 
     def _lay(self, places: NDArray) -> None:
-        for place in places[self._room[places] == 0].tolist():
+        for place in places[self._room.take(places) == 0].tolist():
             self.line(place)
 
     def restore(self, saved: dict[str, NDArray]) -> None:

@@ -33,6 +33,23 @@ class Context:
         given = [feature.properties.popularity for feature in self.venue.scene.features]
         return np.log(np.maximum(np.nan_to_num(np.array(given, float), nan=1), 1e-30))
 
+    @cached_property
+    def kinds(self) -> NDArray[np.str_]:
+        """By place, and last an empty one for -1."""
+        return np.array([*(feature.kind for feature in self.venue.scene.features), ""])
+
+    @cached_property
+    def is_stage(self) -> NDArray[np.bool_]:
+        return self.kinds == "stage"
+
+    @cached_property
+    def is_gate(self) -> NDArray[np.bool_]:
+        return self.kinds == "gate"
+
+    @cached_property
+    def _has_stairs(self) -> bool:
+        return not self.venue.stairs.is_empty
+
     def are_put_off(self, ids: NDArray, places: NDArray | int) -> NDArray[np.bool_]:
         """Who acts on an announcement that a place is shut or full; the two broadcast."""
         return self.world.announcements.heeded_by(
@@ -42,9 +59,9 @@ class Context:
     def are_cut_off_by_stairs(self, ids: NDArray, places: NDArray) -> NDArray[np.bool_]:
         """Whose group has a wheelchair, and cannot take it to a place; the two broadcast."""
         venue, roster = self.venue, self.roster
-        if venue.stairs.is_empty or not roster.with_wheelchair.any():
+        if not (self._has_stairs and roster.with_wheelchair.any()):
             return np.zeros(np.broadcast(ids, places).shape, bool)
-        wheeled = np.isin(roster.leader[ids], roster.leader[roster.with_wheelchair])
+        wheeled = roster.with_wheelchair[ids]
         level = venue.level[self.percepts.triangle[ids]]
         is_there = (
             venue.levels_of_places[level, places] | venue.bars_wheels[self.percepts.triangle[ids]]

@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crowdsim.core.lineup import Lineup
-from crowdsim.core.stance import Stance
 from crowdsim.core.state import Stateful, per_person
 
 
@@ -86,11 +85,11 @@ class Intents(Stateful):
         return self.pending[ids] | (self.hoped[ids] >= 0)
 
     def give(
-        self, ids: NDArray, stance: Stance, route: NDArray | int = -1, point: NDArray | None = None
+        self, ids: NDArray, stance: int, route: NDArray | int = -1, point: NDArray | None = None
     ) -> None:
         if len(ids) == 0:
             return
-        self.stance[ids], self.route[ids], self.pending[ids] = int(stance), route, True
+        self.stance[ids], self.route[ids], self.pending[ids] = stance, route, True
         self.hoped[ids] = self.diverted[ids] = -1
         self.on_route[ids] = False
         if point is not None:

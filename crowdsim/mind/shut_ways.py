@@ -78,7 +78,7 @@ class ShutWays(Stateful):
         """(ids, routes): how far some places seem, to choose among. A shut way rules none out."""
         distance = self._routes.distance(routes, triangles[:, None])
         may_open = self._routes.closed & ~self._context.venue.never_open
-        if may_open.any():
+        if np.count_nonzero(may_open):
             row, column = np.nonzero(np.isinf(distance) & ~self.has_given_up[ids, None])
             through = self._routes.through(routes[column], may_open)
             put_off = PUT_OFF * np.isfinite(self.waits_since[ids[row]])
@@ -88,7 +88,7 @@ class ShutWays(Stateful):
     def steer(self, everyone: bool = False) -> None:
         """Lead those with a new intent, or `everyone`, to the shut ways that they count on."""
         intents, percepts = self._context.intents, self._context.percepts
-        if not (everyone or self._routes.closed.any()):
+        if not (everyone or np.count_nonzero(self._routes.closed)):
             return
         due = intents.pending | ((intents.hoped >= 0) & (intents.stance == Stance.WALK))
         ids = indices_of((due | ~percepts.arrived if everyone else due) & percepts.on_site)

@@ -45,7 +45,7 @@ class WayWaits(Stateful):
         """Those near a wait weigh it against the way round, and those on one against going back."""
         context, intents, percepts = self._context, self._context.intents, self._context.percepts
         queues, is_diverted = context.world.way_queues, intents.diverted >= 0
-        if not context.world.ways.in_use and not is_diverted.any():
+        if not context.world.ways.in_use and np.count_nonzero(is_diverted) == 0:
             return
         is_near = (queues.passage != NO_PASSAGE) & (queues.to_go < IN_VIEW)
         ids = indices_of((is_near | is_diverted) & (self.review_at <= percepts.time))

@@ -11,6 +11,7 @@ from scipy.spatial import KDTree
 from shapely.geometry.base import BaseGeometry
 
 from crowdsim.core.arrays import codes_in, length_of
+from crowdsim.core.compiled import compiled
 from crowdsim.kernels.terrain import WALL_RANGE, Terrain
 from crowdsim.routing.avoidance import Avoidance, avoided_triangles
 from crowdsim.routing.bottlenecks import Bottlenecks
@@ -77,7 +78,7 @@ class Routes:
         self._lay_out(avoided=np.zeros(0, np.int64))
         self._ways_out = set(venue.of_kind("gate", "exit"))
         self._congestion = Congestion(venue.mesh)
-        self._corners = tuple(venue.mesh.triangles.T.copy())
+        self._corners = venue.mesh.triangles.T.copy()
         self._keys: list[RouteKey] = []  # by route
         self._route_to: dict[RouteKey, int] = {}
         self._nodes_at: dict[int, NDArray] = {}
@@ -96,9 +97,10 @@ class Routes:
         return self._route(RouteKey(tuple(sorted(set(places)))))
 
     def to_each(self, places: NDArray) -> NDArray[np.int64]:
-        new = places[self._to_place[places] < 0]
-        if len(new):
-            self._add([RouteKey((place,)) for place in np.unique(new).tolist()])
+        routes = self._to_place.take(places)
+        if len(new := places[routes < 0]) == 0:
+            return routes
+        self._add([RouteKey((place,)) for place in np.unique(new).tolist()])
         return self._to_place[places]
 
     def to_spot(self, spot: int, triangle: int, *, renew: bool = False) -> int:
@@ -186,9 +188,11 @@ class Routes:
         return self._look_up(self._metres, route, triangle)
 
     def _look_up(self, fields: NDArray, route: NDArray | int, triangle: NDArray) -> NDArray:
-        row = np.multiply(route, fields.shape[1], dtype=np.intp)
-        first, second, third = (fields.take(row + k[triangle]) for k in self._corners)
-        return np.minimum(np.minimum(first, second), third)
+        found = np.empty(np.broadcast(route, triangle).shape, np.float32)
+        pairs = np.empty((2, *found.shape), np.int32)
+        pairs[0], pairs[1] = route, triangle
+        _least_at_corners(fields, self._corners, pairs.reshape(2, -1), found.ravel())
+        return found[()]
 
     def apart_from_closed(self, points: NDArray) -> NDArray[np.float64]:
         """In a straight line, from the nearest closed opening [m]."""
@@ -432,6 +436,15 @@ class Routes:
             triangles = self._venue.triangles_at(place)
             self._nodes_at[place] = np.unique(self._venue.mesh.triangles[triangles])
         return self._nodes_at[place]
+
+
+@compiled
+def _least_at_corners(fields: NDArray, corners: NDArray, pairs: NDArray, found: NDArray) -> None:
+    for k in range(len(found)):
+        route, triangle, least = pairs[0, k], pairs[1, k], np.inf
+        for corner in range(3):
+            least = min(least, fields[route, corners[corner, triangle]])
+        found[k] = least
 
 
 def _stored_keys(saved: dict[str, NDArray]) -> list[RouteKey]:

@@ -1,6 +1,7 @@
 """Where people go when they go to a feature of the plan."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import shapely
@@ -36,10 +37,16 @@ class Place:
         if self.facing is None:
             lines = shapely.shortest_line(shapely.points(points), self.front)
             return shapely.get_coordinates(lines)[1::2]
-        start, end = shapely.get_coordinates(self.front)[[0, -1]]  # it is straight
-        along = end - start
-        share = ((points - start) * along).sum(axis=1) / max(along @ along, 1e-12)
+        start, along = self._straight_front
+        projected = (points - start) * along
+        share = (projected[:, 0] + projected[:, 1]) / max(along @ along, 1e-12)
         return start + share.clip(0, 1)[:, None] * along
+
+    @cached_property
+    def _straight_front(self) -> tuple[NDArray, NDArray]:
+        """One end, and the way to the other."""
+        start, end = shapely.get_coordinates(self.front)[[0, -1]]
+        return start, end - start
 
 
 def direction(facing: float) -> NDArray[np.float64]:

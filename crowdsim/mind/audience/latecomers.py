@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from crowdsim.core.arrays import codes_in, length_of
+from crowdsim.core.arrays import codes_in, indices_of, length_of
 from crowdsim.core.stance import Stance
 from crowdsim.mind.audience.spot_choice import GLANCES, Offer, first_in_sight, take_spots
 from crowdsim.mind.audience.spots import Spots
@@ -23,20 +23,20 @@ WELL_PAST = 6.0  # a spot with a view [m]
 def spread_out(spots: Spots, eagerness: NDArray, percepts: Percepts) -> None:
     """Groups that find the crowd too thick go no deeper. `eagerness` is by id."""
     roster = spots.context.roster
-    ids = np.flatnonzero(
-        (percepts.density > TOO_THICK[0]) & ~percepts.arrived & spots.groups.present
-    )
+    ids = indices_of((percepts.density > TOO_THICK[0]) & ~percepts.arrived & spots.groups.present)
+    if len(ids) == 0:
+        return
     ids = ids[percepts.density[ids] > np.interp(eagerness[ids], (0, 1), TOO_THICK)]
     if len(ids := ids[spots.place[ids] >= 0]) == 0:
         return
-    ids = ids[np.isin(spots.place[ids], spots.context.venue.of_kind("stage"))]
+    ids = ids[spots.context.is_stage.take(spots.place[ids])]
     leaders = roster.leader[ids]
     is_due = (spots.tries_for[ids] == 0) & (spots.stopped_at[leaders] + AGAIN <= percepts.time)
     ids = ids[is_due & (ids == spots.groups.scouts(leaders))]
     for place in codes_in(spots.place[ids]):
         scouts = ids[spots.place[ids] == place]
         position, has_spot = percepts.position(scouts), spots.spot[roster.leader[scouts]] >= 0
-        is_far = length_of(spots.point[scouts] - position) > NEARLY_THERE
+        is_far = length_of(spots.point.take(scouts, 0) - position) > NEARLY_THERE
         stopped = np.where(has_spot, is_far, spots.rooms.at(place).admits == np.inf)
         if stopped.any():
             stopped &= _standing_around(spots, place, position, percepts) >= STANDING
@@ -47,16 +47,18 @@ def spread_out(spots: Spots, eagerness: NDArray, percepts: Percepts) -> None:
 def stop_those_astray(spots: Spots, percepts: Percepts) -> None:
     """Whoever has passed their spot unseen stays where they are, or all would end at the front."""
     context, intents = spots.context, spots.context.intents
-    ids = np.flatnonzero((spots.spot >= 0) & ~percepts.arrived & percepts.on_site)
+    ids = indices_of((spots.spot >= 0) & ~percepts.arrived & percepts.on_site)
     is_bound = (intents.stance[ids] == Stance.WALK) & ~intents.pending[ids]
-    ids = ids[is_bound & (intents.point[ids, 0] == spots.point[ids, 0])]
+    ids = ids[is_bound & (intents.point[:, 0][ids] == spots.point[:, 0][ids])]
     places = spots.place[ids]
     to_go = context.routes.metres(context.routes.to_each(places), percepts.triangle[ids])
     for place in codes_in(places):
-        room, own = spots.rooms.at(place), places == place
+        if (room := spots.rooms.at(place)).at_ease:
+            continue
+        own = indices_of(places == place)
         spot = spots.spot[ids[own]]
-        past = ids[own][to_go[own] < room.walk[spot] - WELL_PAST * room.in_view[spot]]
-        if len(past) and not room.at_ease:
+        is_past = to_go[own] < room.walk.take(spot) - WELL_PAST * room.in_view.take(spot)
+        if len(past := ids[own[is_past]]):
             walks = percepts.position(past), spots.point[past]
             is_hidden = ~context.venue.in_sight(*walks, context.routes.closed)
             spots.settle(past[is_hidden | context.world.ways.bar(*walks)], percepts)
@@ -64,7 +66,7 @@ def stop_those_astray(spots: Spots, percepts: Percepts) -> None:
 
 def _standing_around(spots: Spots, place: int, points: NDArray, percepts: Percepts) -> NDArray:
     """[people/m²]"""
-    standing = percepts.position(np.flatnonzero(percepts.arrived & (spots.place == place)))
+    standing = percepts.position(indices_of(percepts.arrived & (spots.place == place)))
     theirs, own = (np.floor(xy / CELL) @ (1, 2.0**24) for xy in (standing, points))
     theirs.sort()
     return (theirs.searchsorted(own, "right") - theirs.searchsorted(own)) / CELL**2

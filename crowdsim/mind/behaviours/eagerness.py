@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crowdsim.core.arrays import codes_in, indices_of, length_of
+from crowdsim.core.compiled import compiled
 from crowdsim.core.state import Stateful, per_person, stored
 from crowdsim.core.vocabulary import EAGERNESS
 from crowdsim.mind.behaviours.wishes import wishes
@@ -51,8 +52,6 @@ class Eagerness(Stateful):
         tables = mind.context.venue.scene.settings.crowd
         self._given = np.array([table.eagerness for table in tables] + [0.0])
         self._reckoned_at = -EVERY
-        features = mind.context.venue.scene.features
-        self._is_stage = np.array([feature.kind == "stage" for feature in features] + [False])
 
     def think(self) -> None:
         percepts, now = self._context.percepts, self._context.percepts.time
@@ -81,47 +80,42 @@ class Eagerness(Stateful):
         percepts, ids = self._context.percepts, indices_of(self.pending)
         ids = ids[percepts.on_site[ids]]
         self.pending[ids] = False
-        return Changes(ids, self.level[ids], self.facing[ids], self.surges_until[ids] > 0)
+        return Changes(ids, self.level[ids], self.facing.take(ids, 0), self.surges_until[ids] > 0)
 
     def _reckon(self, ids: NDArray, seconds: float) -> None:
         percepts = self._context.percepts
         ids = ids[~self._mind.attention.is_passive[ids]]
         wish = np.maximum(self._given[self._context.roster.crowd[ids]], wishes(self._mind, ids))
         surges = self.surges_until[ids] > percepts.time
-        concerned = surges | (wish > 0) | (self.level[ids] > 0)
-        if not concerned.any():
+        if len(concerned := indices_of(surges | (wish > 0) | (self.level[ids] > 0))) == 0:
             return
-        ids, wish, surges = ids[concerned], wish[concerned], surges[concerned]
+        ids, level, surges = ids[concerned], wish[concerned], surges[concerned]
         position, stages = percepts.position(ids), self._stage_of(ids)
         if seconds:
             self._fray(ids, position, stages, seconds)
-        keenness = np.minimum(wish / EAGERNESS["keen"], 1)
-        level = wish + keenness * self.frustration[ids] * np.maximum(FRUSTRATED - wish, 0)
-        level += keenness * (1 - level) * np.interp(percepts.squeeze[ids], ALARMING, (0, 1))
-        level = np.where(surges, np.maximum(level, SURGING), level)
+        _heighten(level, self.frustration[ids], percepts.squeeze[ids], surges, EAGERNESS["keen"])
         if len(stopped := self._context.world.show_stops.places(percepts.time)):
             level[np.isin(stages, stopped)] *= WITHOUT_MUSIC
             level[self._context.heed_show_stop(ids, stages)] = 0
         towards = np.where(surges, self.surges_to[ids], stages)
         towards[level == 0] = -1
 
-        is_new = np.abs(level - self.level[ids]) > NOTICEABLE
-        is_new |= (level == 0) | (self.facing[ids].any(axis=1) != (towards >= 0))
-        is_new |= self.surges_until[ids] > 0
-        is_new |= (towards >= 0) & self._is_time_to_look_up()
+        is_new, looks_up = self.surges_until[ids] > 0, self._is_time_to_look_up()
+        _notice(is_new, level, self.level[ids], towards, self.facing.take(ids, 0), looks_up)
         self.surges_until[ids[~surges]] = 0
-        ids = ids[is_new]
-        self.level[ids], self.pending[ids] = level[is_new], True
-        self.facing[ids] = self._directions(position[is_new], towards[is_new])
+        if len(new := indices_of(is_new)):
+            ids = ids[new]
+            self.level[ids], self.pending[ids] = level[new], True
+            self.facing[ids] = self._directions(position.take(new, 0), towards[new])
 
     def _is_time_to_look_up(self) -> bool:
         """Those who stand do so now and then, and move on if the crowd ahead has."""
         return int(self._context.percepts.time / EVERY) % LOOKS_UP == 0
 
     def _fray(self, ids: NDArray, position: NDArray, stages: NDArray, seconds: float) -> None:
-        speed, self.was_at[ids] = length_of(position - self.was_at[ids]) / seconds, position
-        held_up = (speed < HELD_UP) & ~self._context.percepts.arrived[ids]
-        kept = np.exp(-seconds / np.where(held_up, FRAYS_IN, CALMS_IN))
+        held_up = ~self._context.percepts.arrived[ids]
+        _find_held_up(held_up, ids, position, self.was_at, float(seconds))
+        kept = np.where(held_up, np.exp(-seconds / FRAYS_IN), np.exp(-seconds / CALMS_IN))
         most = held_up.astype(float)
         if len(fans := indices_of(held_up & (stages >= 0))):
             routes, triangles = self._context.routes, self._context.percepts.triangle[ids[fans]]
@@ -132,7 +126,9 @@ class Eagerness(Stateful):
     def _stage_of(self, ids: NDArray) -> NDArray:
         """The one at which each stands with their group, or -1."""
         place = self._mind.spots.place[ids]
-        return np.where(self._mind.groups.present[ids] & self._is_stage[place], place, -1)
+        return np.where(
+            self._mind.groups.present[ids] & self._context.is_stage.take(place), place, -1
+        )
 
     def _directions(self, points: NDArray, places: NDArray) -> NDArray:
         """Unit vectors toward the nearest part of each place's front; zero for -1.
@@ -142,9 +138,50 @@ class Eagerness(Stateful):
         offsets = np.zeros((len(points), 2))
         for place in codes_in(places[places >= 0]):
             own = indices_of(places == place)
-            there = points[own]
+            there = points.take(own, 0)
             offsets[own] = self._context.venue.place(place).nearest_on_front(there) - there
-            if self._is_stage[place]:
+            if self._context.is_stage[place]:
                 hidden, way = self._mind.spots.rooms.at(place).out_of_view(there)
                 offsets[own[hidden]] = way
         return offsets / np.maximum(length_of(offsets), 1e-9)[:, None]
+
+
+@compiled
+def _find_held_up(
+    walks: NDArray, ids: NDArray, position: NDArray, was_at: NDArray, seconds: float
+) -> None:
+    """Unmark those who have got on since they were at `was_at`, and bring that up to date."""
+    for row in range(len(ids)):
+        x, y, own = position[row, 0], position[row, 1], ids[row]
+        speed = np.sqrt((x - was_at[own, 0]) ** 2 + (y - was_at[own, 1]) ** 2) / seconds
+        walks[row] &= speed < HELD_UP
+        was_at[own, 0], was_at[own, 1] = x, y
+
+
+@compiled
+def _heighten(
+    wish: NDArray, frustration: NDArray, squeeze: NDArray, surges: NDArray, keen: float
+) -> None:
+    """Turn each wish into a level of eagerness."""
+    for row in range(len(wish)):
+        level, keenness = wish[row], min(wish[row] / keen, 1.0)
+        level += keenness * frustration[row] * max(FRUSTRATED - level, 0.0)
+        alarm = 1 / (ALARMING[1] - ALARMING[0]) * (squeeze[row] - ALARMING[0])
+        level += keenness * (1 - level) * min(max(alarm, 0.0), 1.0)
+        wish[row] = max(level, SURGING) if surges[row] else level
+
+
+@compiled
+def _notice(
+    is_new: NDArray,
+    level: NDArray,
+    told: NDArray,
+    towards: NDArray,
+    facing: NDArray,
+    looks_up: bool,
+) -> None:
+    """Mark those whose bodies should hear of their level, having been `told` another."""
+    for row in range(len(level)):
+        faces, should_face = facing[row, 0] != 0 or facing[row, 1] != 0, towards[row] >= 0
+        is_new[row] |= abs(level[row] - told[row]) > NOTICEABLE or level[row] == 0
+        is_new[row] |= faces != should_face or (should_face and looks_up)

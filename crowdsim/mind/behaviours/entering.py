@@ -64,7 +64,7 @@ class Entering:
     def go_round(self) -> None:
         """Those who find their gate shut try the next one on the forecourt, sooner or later."""
         mind, context, shut = self._mind, self._context, self._context.world.shut[self._gates]
-        if not shut.any():
+        if np.count_nonzero(shut) == 0:
             return
         outside, ways, now = self.on_forecourts(), mind.shut_ways, context.percepts.time
         for gate, beside in zip(self._gates[shut].tolist(), self._side_by_side[shut], strict=True):

@@ -97,11 +97,15 @@ class Outing:
         return is_ours & (spots.stay_until[leaders] > now)
 
     @cached_property
+    def _areas(self) -> NDArray:
+        features = self.mind.context.venue.scene.features
+        return np.array([features[place].geometry.area for place in self.places])
+
+    @cached_property
     def _appeal(self) -> NDArray:
         """Plain ground draws by its area, so that cutting it into more pieces changes nothing."""
         context = self.mind.context
-        features = [context.venue.scene.features[place] for place in self.places]
-        area = np.array([one.geometry.area * (one.kind == "ground") for one in features])
+        area = self._areas * (context.kinds[self.places] == "ground")
         share = np.divide(area, area.sum(), out=np.ones(len(area)), where=area > 0)
         return context.log_popularity[self.places] + np.log(share)
 
@@ -115,15 +119,13 @@ class Outing:
         walk = distance / context.roster.speed[scouts, None]
         utility = context.chance.gumbel("outing", leaders[:, None], self.places, round(who.time))
         utility += self._appeal - (walk + wait) / WALK_COST - 6 * dread
-        utility[:, (context.world.unsafe() | context.world.shut)[self.places]] = -np.inf
-        utility[context.are_put_off(leaders[:, None], self.places)] = -np.inf
-        utility[context.are_cut_off_by_stairs(scouts[:, None], self.places)] = -np.inf
-        utility[:, context.world.out_of_hours(who.time)[self.places]] = -np.inf
+        is_off = context.world.unsafe() | context.world.shut | context.world.out_of_hours(who.time)
+        is_off = is_off[self.places] | context.are_put_off(leaders[:, None], self.places)
+        utility[is_off | context.are_cut_off_by_stairs(scouts[:, None], self.places)] = -np.inf
         if np.isfinite(self.full_at):
-            features = [context.venue.scene.features[place] for place in self.places]
-            bound = np.array([np.count_nonzero(spots.place == p) for p in self.places])
-            full = bound > self.full_at * np.array([feature.geometry.area for feature in features])
-            utility -= 20 * full + 4 * np.array([feature.kind == "ground" for feature in features])
+            bound = np.array([np.count_nonzero(spots.place == p) for p in self.places.tolist()])
+            is_full = bound > self.full_at * self._areas
+            utility -= 20 * is_full + 4 * (context.kinds[self.places] == "ground")
         best = np.where(utility.max(axis=1) > -30, self.places[utility.argmax(axis=1)], -1)
         return np.where(self._is_under_way(leaders, who.time), spots.place[leaders], best)[group]
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from crowdsim.core.arrays import codes_in, length_of
+from crowdsim.core.arrays import codes_in, indices_of, length_of
 from crowdsim.core.stance import Stance
 from crowdsim.core.state import Stateful, per_person
 from crowdsim.mind.context import Context
@@ -42,10 +42,14 @@ class Queueing(Stateful):
         """Done at the end of the queue; until then, look again when most of the way is covered."""
         to_counter = self._context.routes.metres(self._intents.route[who.ids], who.triangle)
         to_go = to_counter - self._queues.extent(places) - JOIN_WITHIN
-        again = np.clip(0.8 * to_go / who.speed, 1, 60)
-        cut_off = np.where(self._intents.may_hope(who.ids), AT_SHUT_WAY, FAILED)
-        is_there = (to_go <= 0) & (self._context.world.way_queues.passage[who.ids] == NO_PASSAGE)
-        return np.where(np.isinf(to_go), cut_off, np.where(is_there, DONE, again))
+        answer = (0.8 * to_go / who.speed).clip(1, 60)
+        if len(near := indices_of(to_go <= 0)):
+            answer[near[self._context.world.way_queues.passage[who.ids[near]] == NO_PASSAGE]] = DONE
+        if len(cut_off := indices_of(np.isinf(to_go))):
+            answer[cut_off] = np.where(
+                self._intents.may_hope(who.ids[cut_off]), AT_SHUT_WAY, FAILED
+            )
+        return answer
 
     def join(self, ids: NDArray, places: NDArray, now: float, give_up_at: NDArray | float) -> None:
         self.served_until[ids] = 0
@@ -72,5 +76,5 @@ class Queueing(Stateful):
 
     def time_at_counter(self, who: Visitors) -> NDArray:
         """Their server's time, and the few steps to the counter."""
-        steps = length_of(self._intents.point[who.ids] - who.position) / who.speed
-        return np.maximum(self.served_until[who.ids] - who.time, np.clip(steps, 1, 30))
+        steps = length_of(self._intents.point.take(who.ids, 0) - who.position) / who.speed
+        return np.maximum(self.served_until[who.ids] - who.time, steps.clip(1, 30))

@@ -4,12 +4,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from crowdsim.core.arrays import indices_of
+from crowdsim.core.stance import Stance
 from crowdsim.core.state import Stateful, per_person
 from crowdsim.mind.behaviours.queueing import Queueing
 from crowdsim.mind.behaviours.strolling import step_aside
 from crowdsim.mind.faculties import Faculties
 from crowdsim.mind.goap.repertoire import DONE
-from crowdsim.mind.interface import Stance
 
 ASIDE = 10.0, 25.0  # how far off they stand once served [m]
 

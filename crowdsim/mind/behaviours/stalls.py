@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from crowdsim.core.compiled import compiled
 from crowdsim.core.stance import Stance
 from crowdsim.mind.behaviours.queueing import Queueing
 from crowdsim.mind.faculties import Faculties
@@ -15,6 +16,7 @@ from crowdsim.mind.visitors import Visitors
 
 WHIM = 30.0  # how much liking one stall more than another is worth [s]
 DREAD = 20.0  # what full dread of a stall weighs, in whims
+LONGEST_WAIT = 3000.0  # a longer one that is remembered stands for a shut stall [s]
 ORDINARY = 0.8  # how pressing an errand is that no need lies behind
 
 
@@ -85,27 +87,23 @@ class Stalls:
         wait, dread = memory.recall(who.ids, places, who.time)
         seen = memory.sees(who.triangle, places)
         visible = np.where(world.shut[places], SHUT, world.queues.expected_wait()[places])
-        # What they see counts, but a long wait that they met with is not forgotten at once.
-        wait = np.where(seen, np.maximum(visible, 0.5 * wait * (wait < SHUT / 10)), wait)
         whim = context.chance.gumbel("stall", who.leader[:, None], places)
         whim += context.log_popularity[places]
-        cost = walk + wait + WHIM / min(context.tuning.pace, 10) * (DREAD * dread - whim)
+        deterrent = WHIM / min(context.tuning.pace, 10) * (DREAD * dread - whim)
         known = memory.knows(who.ids, places) | seen | (self._need is None)  # they were told of it
         usable = known & ~(world.unsafe() | world.out_of_hours(who.time))[places]
-        usable &= ~context.are_put_off(who.ids[:, None], places) | (
-            world.queues.place[who.ids, None] == places
-        )
+        if len(world.announcements.places(who.time)):
+            is_queueing = world.queues.place[who.ids, None] == places
+            usable &= ~context.are_put_off(who.ids[:, None], places) | is_queueing
         usable &= ~context.are_cut_off_by_stairs(who.ids[:, None], places)
-        tolerable = wait < self._tolerance(who)[:, None]
+        tolerance = self._tolerance(who).astype(np.float64)
         if self._jumps_queue:
-            tolerable |= self._jumps_queue(who)[:, None] & (wait < SHUT / 10)
-        cost[~(usable & tolerable)] = np.inf
-        rows, best = np.arange(len(who)), cost.argmin(axis=1)
-        return Option(
-            np.where(np.isfinite(cost[rows, best]), places[best], -1),
-            np.minimum(walk[rows, best], FOREVER).astype(np.float32),
-            (wait[rows, best] + world.queues.service_time[places[best]]).astype(np.float32),
-        )
+            tolerance[self._jumps_queue(who) & (tolerance < LONGEST_WAIT)] = LONGEST_WAIT
+        best = Option(np.empty(len(who), np.int64), *np.empty((2, len(who)), np.float32))
+        service = world.queues.service_time
+        _weigh(places, service, visible, seen, usable, walk, wait, deterrent, tolerance, *best)
+        np.minimum(best.walk, FOREVER, out=best.walk)
+        return best
 
     def _set_off(self, who: Visitors) -> NDArray:
         routes = self._context.routes.to_each(self._mind.plans.bound_for[who.ids])
@@ -125,7 +123,7 @@ class Stalls:
         wait = queues.expected_wait()[places] * np.exp(0.4 * error)
         wait, tolerance = np.where(world.shut[places], SHUT, wait), self._tolerance(who)
         joins = (wait <= tolerance) & queues.has_room(places) & ~world.shut[places]
-        if not joins.all():
+        if np.count_nonzero(joins) < len(joins):
             queues.balk(who.ids[~joins], places[~joins], who.time)
             mind.memory.learn(who.ids[~joins], places[~joins], who.time, 1.5 * wait[~joins])
         give_up_at = who.time + 1.2 * tolerance[joins]
@@ -148,3 +146,24 @@ class Stalls:
         if failed.any():
             mind.emotions.others_act(who.ids[failed], -0.35, "a queue that hardly moved", now, 0.4)
         return answer
+
+
+@compiled
+def _weigh(
+    places: NDArray, service: NDArray, visible: NDArray, seen: NDArray, usable: NDArray,
+    walk: NDArray, recalled: NDArray, deterrent: NDArray, tolerance: NDArray,
+    best_place: NDArray, best_walk: NDArray, best_wait: NDArray,
+) -> None:  # fmt: skip
+    """Fill in each one's `Option`. With no stall that will do, the times are the first's."""
+    for row in range(len(walk)):
+        least, best_place[row] = np.inf, -1
+        for k in range(len(places)):
+            wait = float(recalled[row, k])
+            if seen[row, k]:  # that counts, but a long wait that they met with is not forgotten
+                wait = max(visible[k], 0.5 * wait if wait < LONGEST_WAIT else 0.0)
+            cost = walk[row, k] + wait + deterrent[row, k]
+            is_best = usable[row, k] and wait < tolerance[row] and cost < least
+            if is_best:
+                least, best_place[row] = cost, places[k]
+            if is_best or k == 0:
+                best_walk[row], best_wait[row] = walk[row, k], wait + service[places[k]]

@@ -25,11 +25,12 @@ def step_aside(
     for turn, share in ((0, 1), (1.4, 1), (-1.4, 1), (np.pi, 0.6), (0.5, 0.3), (-2.5, 0.3)):
         angle = first[looking] + turn
         aim = (share * distance[looking])[:, None] * np.column_stack([np.cos(angle), np.sin(angle)])
-        aim += who.position[looking] + ring((who.ids - who.leader)[looking])
-        clear = context.venue.in_sight(who.position[looking], aim, context.routes.closed)
-        clear &= ~context.world.crosses_cordon(who.position[looking], aim)
-        clear &= ~context.venue.leads_among_tents(who.position[looking], aim)
-        clear &= ~context.venue.one_ways.are_against(who.position[looking], aim)
+        start = who.position.take(looking, 0)
+        aim += start + ring((who.ids - who.leader)[looking])
+        clear = context.venue.in_sight(start, aim, context.routes.closed)
+        clear &= ~context.world.crosses_cordon(start, aim)
+        clear &= ~context.venue.leads_among_tents(start, aim)
+        clear &= ~context.venue.one_ways.are_against(start, aim)
         point[looking[clear]], looking = aim[clear], looking[~clear]
         if len(looking) == 0:
             break

@@ -16,7 +16,7 @@ STAYING_POWER = 3.0  # the patience that full eagerness adds, in multiples of th
 def wait_at_shut_ways(mind: Faculties, eagerness: NDArray) -> None:
     """`eagerness` is by id."""
     ways, context = mind.shut_ways, mind.context
-    if not context.routes.closed.any():
+    if np.count_nonzero(context.routes.closed) == 0:
         return
     ids = indices_of((context.intents.hoped >= 0) & context.percepts.on_site)
     if len(ids) == 0:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from crowdsim.core.arrays import codes_in
+from crowdsim.core.arrays import codes_in, indices_of
 from crowdsim.mind.behaviours.going import going
 from crowdsim.mind.behaviours.interruptions import turn_away
 from crowdsim.mind.faculties import Faculties
@@ -19,8 +19,10 @@ STAYING_POWER = 3.0  # the patience that full keenness adds, in multiples of the
 def give_up_outside(mind: Faculties) -> None:
     """Those who have stood outside a full tent for as long as they will go and do other things."""
     context, agenda, now = mind.context, mind.agenda, mind.context.percepts.time
-    for stage in codes_in(context.world.lineup.place):
-        ids = mind.spots.shut_out(stage, context.percepts)
+    in_use = mind.spots.place[indices_of(agenda.watching >= 0)]
+    for stage in sorted({*codes_in(in_use[in_use >= 0])} & {*codes_in(context.world.lineup.place)}):
+        if len(ids := mind.spots.shut_out(stage, context.percepts)) == 0:
+            continue
         leaders = np.unique(context.roster.leader[ids[mind.attention.has_mind[ids]]])
         if len(leaders := leaders[agenda.watching[leaders] >= 0]) == 0:
             continue
@@ -57,7 +59,7 @@ class Watching:
             return 0.0
         feeling = 0.1 * (who.feel("liking") + who.feel("admiration")) - 0.4 * who.feel("disliking")
         wish = 0.35 + 0.4 * agenda.keenness[who.leader] + feeling
-        return np.where(agenda.pick[who.leader] >= 0, np.clip(wish, 0.12, 0.8), 0)
+        return np.where(agenda.pick[who.leader] >= 0, wish.clip(0.12, 0.8), 0)
 
     def _picks_another(self, who: Visitors) -> NDArray[np.bool_]:
         return self._agenda.pick[who.leader] != self._agenda.watching[who.leader]
@@ -76,7 +78,7 @@ class Watching:
     def _watch(self, who: Visitors) -> NDArray:
         genre = self._lineup.genre[self._agenda.watching[who.leader]]
         liking = 0.1 + 0.2 * self._agenda.taste.liking(who.ids, genre)
-        self._mind.emotions.thing(who.ids, np.clip(liking, -0.2, 0.6), "this kind of act", who.time)
+        self._mind.emotions.thing(who.ids, liking.clip(-0.2, 0.6), "this kind of act", who.time)
         self._mind.needs.ease(who.ids, BOREDOM, -3, who.time)
         return self._still_on(who)
 

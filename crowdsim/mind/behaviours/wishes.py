@@ -34,12 +34,12 @@ ANGER_AS_FEAR = 0.7
 def wishes(mind: Faculties, ids: NDArray) -> NDArray:
     """Zero for those without a mind."""
     wish, visitors = np.zeros(len(ids)), indices_of(mind.attention.has_mind[ids])
-    ids, emotions = ids[visitors], mind.emotions.intensity  # which only fade from this
+    ids, emotions = ids[visitors], mind.emotions.intensity.T  # which only fade from this
     for reason, concerns in (
         (_for_a_set, mind.groups.present[ids] & (mind.spots.place[ids] >= 0)),
         (_waiting, mind.context.world.queues.place[ids] >= 0),
         (_evacuating, mind.exit_choice.mode[ids] == EVACUATING),
-        (_roused, emotions[ids, Emotion.FEAR] + emotions[ids, Emotion.ANGER] > ROUSED_FROM),
+        (_roused, emotions[Emotion.FEAR][ids] + emotions[Emotion.ANGER][ids] > ROUSED_FROM),
     ):
         if len(own := visitors[concerns]):
             wish[own] = np.maximum(wish[own], reason(mind, ids[concerns]))
@@ -50,25 +50,28 @@ def _for_a_set(mind: Faculties, ids: NDArray) -> NDArray:
     """From a little before it begins, those on their way hurry and those who watch close up."""
     percepts, lineup, spots = mind.context.percepts, mind.context.world.lineup, mind.spots
     is_on = (percepts.time < lineup.end) & ~lineup.cancelled
-    built_up = np.append(np.clip(1 - (lineup.start - percepts.time) / BUILD_UP, 0, 1) * is_on, 0)
-    leaders, places = mind.context.roster.leader[ids], spots.place[ids]
-    sets = mind.agenda.watching[leaders]
-    keenness = mind.agenda.keenness[leaders] * built_up[sets] ** 2
-    keenness *= places == np.append(lineup.place, -1)[sets]
+    built_up = (1 - (lineup.start - percepts.time) / BUILD_UP).clip(0, 1) * is_on
+    if np.count_nonzero(built_up) == 0:
+        return np.zeros(len(ids))
+    agenda, leaders, places = mind.agenda, mind.context.roster.leader[ids], spots.place[ids]
+    sets = agenda.watching[leaders]
+    keenness = agenda.keenness[leaders] * (built_up**2).take(sets)
+    keenness *= (sets >= 0) & (places == lineup.place.take(sets))
     if len(mind.context.world.cordoned):  # nobody edges into an evacuated zone
         for stage in codes_in(places[keenness > 0]):
             keenness[places == stage] *= not spots.rooms.is_partly_barred(stage)
-    wish = LATE * keenness * ~percepts.arrived[ids]
-    watches = percepts.arrived[ids] & (spots.spot[ids] >= 0) & (keenness > 0)
-    for stage in codes_in(places[watches]):
-        own = indices_of(watches & (places == stage))
+    arrived = percepts.arrived[ids]
+    wish = LATE * keenness * ~arrived
+    watchers = indices_of(arrived & (spots.spot[ids] >= 0) & (keenness > 0))
+    for stage in codes_in(stages := places[watchers]):
+        own = watchers[stages == stage]
         wish[own] = _watching(mind, stage, ids[own], keenness[own])
     return wish
 
 
 def _watching(mind: Faculties, stage: int, ids: NDArray, keenness: NDArray) -> NDArray:
     """The bigger the occasion and the nearer the front, the more people want to be nearer still."""
-    room, spot = mind.spots.rooms.at(stage), mind.spots.spot[ids]
+    room, spot = mind.spots.rooms.at(stage), mind.spots.spot[ids].astype(np.intp)
     size = np.count_nonzero(mind.spots.rooms.taken_at(stage))
     felt = np.interp(mind.context.roster.leader[ids] * GOLDEN % 1, (0, 1), FELT_WITHIN)
     depth = (room.remoteness[spot] - room.remoteness[0]) / (DEEPEST * size**0.25 * felt)
@@ -79,10 +82,8 @@ def _watching(mind: Faculties, stage: int, ids: NDArray, keenness: NDArray) -> N
 
 def _waiting(mind: Faculties, ids: NDArray) -> NDArray:
     context, queues = mind.context, mind.context.world.queues
-    at_gate = np.zeros(len(context.venue.scene.features), bool)
-    at_gate[context.venue.of_kind("gate")] = True
     waited = (context.percepts.time - queues.joined[ids]) / mind.character.patience[ids]
-    return WAITED * np.minimum(waited, 1) * at_gate[queues.place[ids]]
+    return WAITED * np.minimum(waited, 1) * context.is_gate.take(queues.place[ids])
 
 
 def _evacuating(_mind: Faculties, ids: NDArray) -> NDArray:

@@ -39,7 +39,7 @@ class Memory(Stateful):
 
     def look_around(self, ids: NDArray, triangles: NDArray) -> None:
         if len(self._stalls):
-            self.found[ids] |= self._in_sight.take(triangles, axis=0)
+            self.found[ids] = self.found.take(ids, 0) | self._in_sight.take(triangles, 0)
 
     def knows(self, ids: NDArray, stalls: NDArray) -> NDArray[np.bool_]:
         """(ids, stalls)"""

@@ -48,6 +48,19 @@ def test_frames_can_be_read_in_any_order_and_changed_by_the_caller(tmp_path):
             run.frame(150)
 
 
+def test_a_large_crowd_may_gain_ids_from_frame_to_frame(tmp_path):
+    tracks = wanderers(frames=30, people=70_000)
+    with Recorder(tmp_path / "a.h5", make_header()) as recorder:
+        for step, xy in enumerate(tracks):
+            known = 40_000 + 1000 * step
+            xy[known:] = np.nan
+            on_site = ~np.isnan(xy[:known, 0])
+            recorder.add_frame(step, on_site, xy[:known], np.zeros(2), Totals(int(on_site.sum())))
+    with Recording(tmp_path / "a.h5") as run:
+        for frame, expected in zip(run.frames(), tracks, strict=True):
+            assert_frame(frame, expected)
+
+
 def test_leaps_of_any_length_are_kept(tmp_path):
     tracks = np.array([[[-1.9e7, 0]], [[1.9e7, 327.68]], [[0, -0.01]]])
     with Recording(write_recording(tmp_path / "a.h5", tracks)) as run:

@@ -1,4 +1,4 @@
-"""The neighbour grid: a counting sort into cells of one metre.
+"""The neighbour grid: a counting sort into cells.
 
 It has two layers. Those who have slept since the *epoch* began are `STILL`, and are filed once for
 all of it. Everyone else is `BUSY`, and is filed anew at every step. So sleepers cost a step
@@ -16,10 +16,13 @@ from crowdsim.kernels.machinery.atomics import atomic_add, atomic_or
 from crowdsim.kernels.machinery.rows import slot_of, small, stamp
 from crowdsim.kernels.machinery.runtime import ti
 from crowdsim.kernels.machinery.tables import Ref, Vec2
+from crowdsim.kernels.model.constants import MODEL
 from crowdsim.kernels.model.intent import slept_since
-from crowdsim.kernels.model.plane import pair, set_pair
+from crowdsim.kernels.model.plane import pair
 
 BUSY, STILL = range(2)
+# A row of cells is quick to go along and slow to begin, so two rows cover what a walker sees [m].
+CELL_WIDTH, CELL_HEIGHT = 0.5 * MODEL.view_radius, 2 * MODEL.view_radius
 BLOCK_BITS = 7
 BLOCK = 1 << BLOCK_BITS  # cells, whose bodies lie side by side
 CELLS_PER_HEAD = 3  # at least; with fewer, more strangers wrap round into one's own cells
@@ -32,14 +35,19 @@ class Layer(NamedTuple):
 
     @classmethod
     def to_hold(cls, people: int, width: float, height: float) -> "Layer":
-        width, height = width + 4, height + 4
+        width, height = width / CELL_WIDTH + 4, height / CELL_HEIGHT + 4
         cells = max(1 << int(min(CELLS_PER_HEAD * people, width * height)).bit_length(), 8 * BLOCK)
-        return cls(cells, min(max(int((cells * width / height) ** 0.5), 8), cells // 8))
+        return cls(cells, min(max(int((cells * width / height) ** 0.5), 16), cells // 8))
 
 
 @ti.func
 def _of_layer(layer: int, busy: int, still: int):
     return ti.select(layer == BUSY, busy, still)
+
+
+@ti.func
+def column_and_row(point: Vec2):
+    return ti.floor(point * Vec2(1 / CELL_WIDTH, 1 / CELL_HEIGHT), int)
 
 
 @ti.func
@@ -106,10 +114,11 @@ def count_people(run: Ref, layer: int, first: int, end: int, step: int):
         if state[State.STATUS] >= Status.WALKING or (
             state[State.STATUS] == Status.WAITING and state[State.SINCE] <= step
         ):
-            cell = cell_at(grid, layer, ti.floor(position.x, int), ti.floor(position.y, int))
+            column, line = column_and_row(position)
+            cell = cell_at(grid, layer, column, line)
             entry[Entry.RANK] = atomic_add(grid.counts[cell], 1)
         if entry[Entry.LEFT_BEHIND] >= grid.capacity:
-            set_pair(grid.bodies, entry[Entry.LEFT_BEHIND], Body.POSITION, Vec2(NOWHERE))
+            grid.xs[entry[Entry.LEFT_BEHIND]] = NOWHERE
         entry[Entry.CELL], entry[Entry.LEFT_BEHIND] = cell, 0
         grid.entries[row] = entry
 
@@ -179,6 +188,7 @@ def put_bodies(run: Ref, layer: int, first: int, end: int, step: int):
             body[Body.SPEED], body[Body.RADIUS] = motion[Motion.SPEED], motion[Motion.RADIUS]
             body[Body.STATUS], body[Body.SLOT] = status, slot
             grid.bodies[small(index)] = body
+            grid.xs[small(index)], grid.ys[small(index)] = pair(motion, Motion.POSITION)
             if layer == STILL:
                 grid.last_still[slot] = index
         grid.entries[row][Entry.BODY] = index

@@ -23,7 +23,12 @@ from crowdsim.kernels.layout import (
 )
 from crowdsim.kernels.machinery import grid as filing
 from crowdsim.kernels.machinery import tables
-from crowdsim.kernels.machinery.grid import BLOCK, BUSY, STILL, Layer
+from crowdsim.kernels.machinery.grid import (
+    BLOCK,
+    BUSY,
+    STILL,
+    Layer,
+)
 from crowdsim.kernels.machinery.notes import Note, noted_pair
 from crowdsim.kernels.machinery.rows import slot_of, small
 from crowdsim.kernels.machinery.runtime import (
@@ -34,6 +39,7 @@ from crowdsim.kernels.machinery.runtime import (
     on_cpu,
     ti,
 )
+from crowdsim.kernels.machinery.sight import LANES
 from crowdsim.kernels.machinery.tables import Ref
 from crowdsim.kernels.machinery.team import Job, finish_piece, take_piece
 from crowdsim.kernels.model import stages
@@ -188,7 +194,8 @@ def workspace(slots: int, ids: int, cells: int) -> tuple[Any, ...]:
     """The arguments of `advance` from `bodies` to `touching`. They are no part of the state."""
     counters = Counter.rows(1, {Counter.ONE: 1})[0]
     lengths = 2 * (cells + cells // BLOCK), cells, 2 * slots, slots
-    grid = Body.rows(2 * slots), Entry.rows(2 * slots), *(np.zeros(n, np.int32) for n in lengths)
+    bodies = Body.rows(2 * slots), *np.zeros((2, 2 * slots + LANES), np.float32)
+    grid = *bodies, Entry.rows(2 * slots), *(np.zeros(n, np.int32) for n in lengths)
     others = Friend.rows(ids + 1), Leaver.rows(slots), Pressed.rows(slots + 1), Touching.rows(slots)
     return tuple(map(tables.upload, (*grid, counters, *others)))
 
@@ -206,6 +213,8 @@ def advance(
     times: tables.Fields,
     surfaces: tables.Surfaces,
     bodies: tables.Bodies,
+    xs: tables.Reals,
+    ys: tables.Reals,
     entries: tables.Entries,
     starts: tables.Ints,
     counts: tables.Ints,
@@ -237,7 +246,7 @@ def advance(
     busy, still = ti.static(Layer(busy_cells, busy_pitch), Layer(still_cells, still_pitch))
     grid = ti.static(
         tables.Grid(
-            bodies, entries, starts, counts, unordered, last_still, counters, friends,
+            bodies, xs, ys, entries, starts, counts, unordered, last_still, counters, friends,
             capacity, busy, still, epoch, widest,
         )
     )  # fmt: skip

@@ -84,9 +84,11 @@ class Ground(NamedTuple):
 
 
 class Grid(NamedTuple):
-    """Bodies in the order of their cells; see `grid`. The first three hold both of its layers."""
+    """Bodies in the order of their cells; see `grid`. The first five hold both of its layers."""
 
     bodies: Any
+    xs: Any  # their positions again, side by side for searching
+    ys: Any
     entries: Any
     starts: Any  # each cell's first body
     counts: Any  # of each cell, while a layer is being filed

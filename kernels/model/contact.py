@@ -24,7 +24,7 @@ from crowdsim.kernels.machinery.atomics import atomic_add
 from crowdsim.kernels.machinery.grid import touch
 from crowdsim.kernels.machinery.rows import slot_of, small, stamp
 from crowdsim.kernels.machinery.runtime import ti
-from crowdsim.kernels.machinery.sight import Search, next_batch
+from crowdsim.kernels.machinery.sight import Search, new_batch, next_batch
 from crowdsim.kernels.machinery.tables import Ref, Vec2
 from crowdsim.kernels.model.constants import CONTACT
 from crowdsim.kernels.model.eagerness import full_lean
@@ -68,7 +68,7 @@ def _list_near(people: Ref, ground: Ref, grid: Ref, index: int, nearest_wall: fl
     radius = _girth(me[Body.RADIUS]) + MOST_PADDING + NEAR
     search, batch = (
         Search(centre=position, radius=radius, to_edge=1.0, own=index),
-        ti.Vector([0] * 24),
+        new_batch(24),
     )
     while next_batch(grid, search, batch):
         for k in range(search.listed):

@@ -4,7 +4,7 @@ from crowdsim.kernels.layout import Body, Counter, Leaver, Link, Motion, Opening
 from crowdsim.kernels.machinery.atomics import atomic_add, atomic_add_real
 from crowdsim.kernels.machinery.rows import slot_of
 from crowdsim.kernels.machinery.runtime import ti
-from crowdsim.kernels.machinery.sight import Search, next_batch
+from crowdsim.kernels.machinery.sight import Search, new_batch, next_batch
 from crowdsim.kernels.machinery.tables import Ref, Vec2
 from crowdsim.kernels.model.constants import MODEL
 from crowdsim.kernels.model.intent import begin_intent, set_status
@@ -44,7 +44,7 @@ def has_room_to_enter(people: Ref, ground: Ref, grid: Ref, index: int, step: int
     waited = (step - people.state[slot_of(me)][State.SINCE]) * dt
     insists = ground.links[triangle][Link.WAY_OUT] >= 0 and waited > MODEL.polite_wait
     search = Search(centre=position, radius=me[Body.RADIUS] + FASTEST * dt, to_edge=1.0, own=index)
-    batch = ti.Vector([0] * 16)
+    batch = new_batch(16)
     while room and next_batch(grid, search, batch):
         for k in range(search.listed):
             other = grid.bodies[batch[k]]

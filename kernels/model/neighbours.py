@@ -9,15 +9,14 @@ from crowdsim.kernels.layout import Body, Motion, State, Status
 from crowdsim.kernels.machinery.grid import touch
 from crowdsim.kernels.machinery.rows import slot_of, small
 from crowdsim.kernels.machinery.runtime import on_cpu, ti
-from crowdsim.kernels.machinery.sight import Search, next_batch
+from crowdsim.kernels.machinery.sight import LANES, Search, new_batch, next_batch
 from crowdsim.kernels.machinery.tables import Ref, Vec2
 from crowdsim.kernels.model.constants import MODEL
 from crowdsim.kernels.model.intent import free_speed_of
 from crowdsim.kernels.model.plane import at_least, at_most, left_of, pair, unit
 from crowdsim.kernels.model.walls import wall_between
 
-LANES = 8  # neighbours that a CPU takes at once
-BATCH = 64  # that are listed at a time; a multiple of that
+BATCH = 64  # neighbours that are listed at a time
 
 Surroundings = ti.types.struct(
     gap_speed=ti.f32,  # that the free gap allows [m/s]
@@ -147,7 +146,7 @@ def look_around(
     search = Search(centre=centre, radius=MODEL.view_radius, own=index)
     if by_touch:
         search.centre, search.radius, search.to_edge = position, me[Body.RADIUS], 1.0
-    batch = ti.Vector([0] * BATCH)
+    batch = new_batch(BATCH)
     lanes = ti.static(LANES if on_cpu() else 1)
     while next_batch(grid, search, batch):
         listed = search.listed

@@ -5,7 +5,7 @@ from crowdsim.kernels.machinery import tables
 from crowdsim.kernels.machinery.grid import touch
 from crowdsim.kernels.machinery.rows import slot_of
 from crowdsim.kernels.machinery.runtime import on_cpu, ti
-from crowdsim.kernels.machinery.sight import Search, next_batch
+from crowdsim.kernels.machinery.sight import Search, new_batch, next_batch
 from crowdsim.kernels.machinery.tables import Ref, Vec2
 from crowdsim.kernels.model.constants import MODEL
 from crowdsim.kernels.model.plane import pair, set_pair
@@ -72,7 +72,7 @@ def make_felt(people: Ref, grid: Ref, index: int, step: int, dt: float):
     if _is_stale(people, slot, step, dt):
         _set_velocity(people, slot, Vec2(0.0))
     search = Search(centre=position, radius=me[Body.RADIUS] - MODEL.touch, to_edge=1.0, own=index)
-    batch = ti.Vector([0] * 16)
+    batch = new_batch(16)
     while next_batch(grid, search, batch):
         for k in range(search.listed):
             if grid.bodies[batch[k]][Body.STATUS] == Status.ASLEEP:

@@ -266,11 +266,16 @@ class Crowd:
         self, points: NDArray, strength: NDArray, reach: float, *, through_walls: bool = False
     ) -> tuple[NDArray, NDArray]:
         """Who has one of the points in reach and in view, and for each the strongest's index."""
-        local, seen = self._terrain.local(points), np.full(len(self._slot_of), -1, np.int32)
+        local, count = self._terrain.local(points), np.zeros(1, np.int32)
+        starts, sources = sort_sources(local, strength, reach)
+        seen = np.empty((max(self._slots, 1), 2), np.int32)
         arrays = self._motion, self._state, *self._terrain.arrays()
-        sources = sort_sources(local, strength, reach)
-        witness(*arrays, local, *sources, seen, self._slots, reach, int(through_walls))
-        return np.flatnonzero(seen >= 0), seen[seen >= 0]
+        given = self._staging.of(local, starts, sources, count, outputs=(seen,))
+        witness(*arrays, *given, len(starts) - 1, self._slots, reach, int(through_walls))
+        fetch(given[-2], count)
+        fetch(given[-1], seen := seen[: count[0]], wait=False)
+        ids, source = seen[seen[:, 0].argsort()].T
+        return ids.astype(np.int64), source
 
     def read(self) -> Reading:
         """Where everyone is."""
@@ -309,7 +314,7 @@ class Crowd:
         motion, state = _table("motion", Motion, saved), _table("state", State, saved)
         self._slots = len(motion)  # those in use come first
         self._widest = float(motion[:, Motion.RADIUS].max(initial=0))
-        self._allocate(motion, state, max(self._slots, LEAST_CAPACITY))
+        self._allocate(motion, state, self._capacity_for(self._slots))
 
     def _sort(self) -> None:
         """Give neighbours neighbouring slots, sleepers last, and drop those who had left."""
@@ -351,16 +356,19 @@ class Crowd:
         needed, capacity = self._slots + newcomers, self._motion.shape[0]
         if more_ids > 0 or needed > capacity:
             if needed > capacity:
-                capacity = max(needed, min(2 * capacity, len(self._slot_of)))
+                capacity = self._capacity_for(needed)
             self._allocate(tables.download(self._motion), tables.download(self._state), capacity)
 
+    def _capacity_for(self, slots: int) -> int:
+        return max(slots, min(2 * slots, len(self._slot_of)), LEAST_CAPACITY)
+
     def _allocate(self, motion: NDArray, state: NDArray, capacity: int) -> None:
+        self._motion = self._state = None  # or the old and the new would need room side by side
+        self._spare, self._workspace = (None, None), ()
         spare = ((0, capacity - len(motion)), (0, 0))
-        self._motion, self._state = (
-            tables.upload(np.pad(motion, spare)),
-            tables.upload(np.pad(state, spare)),
-        )
-        self._spare = tables.upload(Motion.rows(capacity)), tables.upload(State.rows(capacity))
+        self._motion = tables.upload(np.pad(motion, spare))
+        self._state = tables.upload(np.pad(state, spare))
+        self._spare = tables.table_for(motion, capacity), tables.table_for(state, capacity)
         cells, self._filed_in = Layer.to_hold(capacity, *self._terrain.extent.tolist()).cells, None
         self._workspace = workspace(capacity, len(self._slot_of), cells)
 

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from crowdsim.kernels.layout import Motion, State
 from crowdsim.kernels.machinery import reading_out, tables
+from crowdsim.kernels.machinery.packing import unpack
 from crowdsim.kernels.machinery.reading_out import FIELDS, REALS, Count
 from crowdsim.kernels.machinery.runtime import on_cuda, ti
 from crowdsim.kernels.machinery.staging import Staging
@@ -90,8 +91,6 @@ class PackedReader(Reader):
         reading_out.put_copies(self._copy, *rows, len(ids))
 
     def _take(self, *people: Any) -> None:
-        from crowdsim.kernels.machinery.unpacking import unpack
-
         tables.write(self._device_counts, self._counts)
         reading_out.read_packed(*people, self._copy, self._stream, self._device_counts)
         tables.read_into(self._counts, self._device_counts)

@@ -36,7 +36,7 @@ class Staging:
         return self._buffers[key]
 
 
-def fetch(argument: Any, array: NDArray) -> None:
+def fetch(argument: Any, array: NDArray, *, wait: bool = True) -> None:
     """Bring what a kernel wrote back into the array that the argument stood for, or its start."""
     if on_cuda():
-        tables.read_into(array, argument)
+        tables.read_into(array, argument, wait=wait)

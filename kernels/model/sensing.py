@@ -1,5 +1,7 @@
 """Who can see what."""
 
+from typing import TYPE_CHECKING, Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -15,6 +17,13 @@ from crowdsim.kernels.model.navigation import WALLED, trace
 from crowdsim.kernels.model.plane import pair
 
 PITCH = 1021  # cells per row of the table that the sources are sorted into
+
+if TYPE_CHECKING:
+    Points = Any
+    Sightings = Any
+else:
+    Points = ti.types.ndarray(Vec2, ndim=1)
+    Sightings = ti.types.ndarray(ti.math.ivec2, ndim=1)
 
 
 def sort_sources(points: NDArray, strength: NDArray, reach: float) -> tuple[NDArray, NDArray]:
@@ -39,28 +48,30 @@ def witness(
     openings: tables.Openings,
     times: tables.Fields,
     surfaces: tables.Surfaces,
-    points: tables.Fields,
+    points: Points,
     starts: tables.Ints,
     sources: tables.Ints,
-    seen: tables.Ints,
+    count: tables.Ints,
+    seen: Sightings,
+    cells: int,
     slots: int,
     reach: float,
     through_walls: int,
 ):
-    """Write, by id, the strongest source that each person has in reach and in view."""
+    """List, in any order, each id that has a source in reach and in view, with the strongest."""
     ground = ti.static(tables.Ground(corners, links, walls, openings, times, surfaces))
     ti.loop_config(block_dim=ti.static(block_dim(for_cpu=1024)))
     for slot in range(slots):
         if Status.WALKING <= state[slot][State.STATUS] < Status.TRACKED:
             position = pair(motion[slot], Motion.POSITION)
             column, row = ti.floor(position / reach, int)
-            cell = (row * PITCH + column) & (starts.shape[0] - 2)
+            cell = (row * PITCH + column) & (cells - 1)
             for entry in range(starts[cell], starts[cell + 1]):
-                point = Vec2(points[sources[entry], 0], points[sources[entry], 1])
+                point = points[sources[entry]]
                 distance = (point - position).norm()
                 if 0 < distance < reach:
                     triangle = state[slot][State.TRIANGLE]
                     if through_walls or trace(ground, triangle, position, point) != WALLED:
-                        # It must read too, or Vulkan and Metal do not upload the array.
-                        ti.atomic_max(seen[state[slot][State.ID]], sources[entry])
+                        sighting = ti.Vector([state[slot][State.ID], sources[entry]])
+                        seen[ti.atomic_add(count[0], 1)] = sighting
                         break

@@ -16,11 +16,13 @@ from crowdsim.kernels.layout import (
 )
 from crowdsim.kernels.machinery import tables, transfer
 from crowdsim.kernels.machinery.grid import Layer
-from crowdsim.kernels.machinery.runtime import cores, on_cpu
+from crowdsim.kernels.machinery.runtime import cores, on_cpu, on_cuda
 from crowdsim.kernels.machinery.staging import Staging, fetch
 from crowdsim.kernels.machinery.step import (
     BY_AGENDA,
+    FEW_PRESSED,
     FILE_STILL,
+    LIGHT_STEP,
     LIST_BUSY,
     STEP,
     advance,
@@ -58,7 +60,9 @@ class Crowd:
 
     def __init__(self, terrain: Terrain, weights: dict[str, float], dt: float) -> None:
         self._terrain, self._dt = terrain, dt
-        self.threads: int | None = None  # overrides how many of a CPU's share a step
+        self.threads: int | None = (
+            None  # overrides how many of a CPU's share a step; on a card, 1 is light
+        )
         self._is_compiled = False  # the step, which one thread alone must do
         self._weights = tables.Weights(**weights)
         self._busy = self._slots = 0  # the first is an estimate, and changes no result
@@ -234,9 +238,15 @@ class Crowd:
             )
             self._is_compiled = True
         else:
-            routines = [(beginning, 0)] + [(STEP, k) for k in range(steps)]
-            for routine, k in routines:
+            step = self._kind_of_step()
+            for routine, k in [(beginning, 0)] + [(step, k) for k in range(steps)]:
                 advance(routine, *arrays, self._no_agenda, *sizes, 0, 0, first_step + k, self._dt)
+
+    def _kind_of_step(self) -> int:
+        """On a GPU. Both give the same result."""
+        are_few = np.count_nonzero(self._reader.reading.squeeze) <= FEW_PRESSED
+        is_light = self.threads == 1 if self.threads else are_few
+        return LIGHT_STEP if is_light and on_cuda() else STEP
 
     def glide(self, first_step: int, steps: int, *, in_turn: bool = False) -> None:
         """Cover many steps at once, with nobody in anybody's way."""

@@ -161,19 +161,17 @@ def _listing(still_too: bool) -> tuple[Work, ...]:
     return Work(_begin, 0, Counter.ONE, 1), Work(filing.list_people, still_too, Counter.SLOTS, 1024)
 
 
-# Steps in a row begin with one of the first two.
-LIST_BUSY, FILE_STILL, STEP = range(3)
-ROUTINES = (
-    _listing(False),
-    _listing(True) + _filing(STILL),
-    (
-        *_filing(BUSY),
-        Work(_move, 0, Counter.MOVING, 3 * IN_HAND),
-        *(Work(_press, substep, Counter.PRESSED, 64) for substep in range(SUBSTEPS)),
-        Work(_pass_ways, 0, Counter.LEAVERS, 32),
-        Work(_settle, 0, Counter.WAYS, 256),
-    ),
+_WALKING = *_filing(BUSY), Work(_move, 0, Counter.MOVING, 3 * IN_HAND)
+_SETTLING = (
+    *(Work(_press, substep, Counter.PRESSED, 64) for substep in range(SUBSTEPS)),
+    Work(_pass_ways, 0, Counter.LEAVERS, 32),
+    Work(_settle, 0, Counter.WAYS, 256),
 )
+# Steps in a row begin with one of the first two. The last is a step for a CUDA card, while few are
+# in the press: one block then does all the settling, in one launch.
+LIST_BUSY, FILE_STILL, STEP, LIGHT_STEP = range(4)
+ROUTINES = _listing(False), _listing(True) + _filing(STILL), _WALKING + _SETTLING, _WALKING
+FEW_PRESSED = 2 * GPU_BLOCK
 TASKS = tuple(dict.fromkeys(work.task for routine in ROUTINES for work in routine))
 BY_AGENDA = -1
 
@@ -198,6 +196,14 @@ def workspace(slots: int, ids: int, cells: int) -> tuple[Any, ...]:
     grid = *bodies, Entry.rows(2 * slots), *(np.zeros(n, np.int32) for n in lengths)
     others = Friend.rows(ids + 1), Leaver.rows(slots), Pressed.rows(slots + 1), Touching.rows(slots)
     return tuple(map(tables.upload, (*grid, counters, *others)))
+
+
+@ti.func
+def _take_share(run: Ref, work: Ref, thread: int, threads: int, step: int):
+    item = thread
+    while item < run.grid.counters[work.counter]:
+        work.task(run, work.part, item, item + 1, step)
+        item += threads
 
 
 @ti.kernel
@@ -271,7 +277,10 @@ def advance(
         for work in ti.static(ROUTINES[routine]):
             ti.loop_config(block_dim=GPU_BLOCK)
             for thread in range(ti.static(gpu_threads())):  # any other bound takes a launch to read
-                item = thread
-                while item < counters[work.counter]:
-                    work.task(run, work.part, item, item + 1, first_step)
-                    item += ti.static(gpu_threads())
+                _take_share(run, work, thread, ti.static(gpu_threads()), first_step)
+        if ti.static(routine == LIGHT_STEP):
+            ti.loop_config(block_dim=GPU_BLOCK)
+            for thread in range(GPU_BLOCK):
+                for work in ti.static(_SETTLING):
+                    _take_share(run, work, thread, GPU_BLOCK, first_step)
+                    ti.simt.block.sync()

@@ -125,7 +125,7 @@ class State(Columns, dtype=np.int32):
     DETOUR_ANGLE = column("detour_angle")  # see `watersheds`; anticlockwise from +x [degrees]
     DETOUR_UNTIL = column("detour_until")  # [step]
     DOZED_AT = column("dozed_at")  # the step in which they last fell asleep
-    TOUCHED = column("touched")  # set by a neighbour, to wake them
+    TOUCHED = column("touched")  # raised by a neighbour, to wake them
     PRESSED = column("pressed")  # see `Pressing`
 
 

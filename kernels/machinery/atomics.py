@@ -27,7 +27,8 @@ def _add_real(place: Real, value: float) -> float:
 
 
 @ti.real_func
-def _or(place: Int, value: int) -> int:
+def atomic_or(place: Int, value: int) -> int:
+    """On a CPU only."""
     return ti.atomic_or(place, value)
 
 
@@ -43,10 +44,3 @@ def atomic_add_real(place: Ref, value: float):
     if ti.static(on_cpu()):
         return _add_real(place, value)
     return ti.atomic_add(place, value)
-
-
-@ti.func
-def atomic_or(place: Ref, value: int):
-    if ti.static(on_cpu()):
-        return _or(place, value)
-    return ti.atomic_or(place, value)

@@ -12,7 +12,7 @@ Where a body lies in `bodies` depends on the threads, and must decide nothing.
 from typing import NamedTuple
 
 from crowdsim.kernels.layout import Body, Counter, Entry, Friend, Motion, State, Status
-from crowdsim.kernels.machinery.atomics import atomic_add, atomic_or
+from crowdsim.kernels.machinery.atomics import atomic_add
 from crowdsim.kernels.machinery.rows import slot_of, small, stamp
 from crowdsim.kernels.machinery.runtime import ti
 from crowdsim.kernels.machinery.tables import Ref, Vec2
@@ -71,7 +71,7 @@ def _enlist(grid: Ref, row: int, slot: int, left_behind: int):
 def touch(people: Ref, grid: Ref, index: int):
     """Have the owner of a body wake in the next step."""
     slot = slot_of(grid.bodies[index])
-    if atomic_or(people.state[slot][State.TOUCHED], 1) == 0 and index >= grid.capacity:
+    if atomic_add(people.state[slot][State.TOUCHED], 1) == 0 and index >= grid.capacity:
         _enlist(grid, atomic_add(grid.counters[Counter.LISTED + BUSY], 1), slot, index)
 
 

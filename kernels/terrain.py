@@ -14,7 +14,8 @@ from crowdsim.kernels.layout import (
     Wall,
 )
 from crowdsim.kernels.machinery import tables
-from crowdsim.kernels.machinery.runtime import on_cpu, ti
+from crowdsim.kernels.machinery.lanes import lanes, share
+from crowdsim.kernels.machinery.runtime import ti
 from crowdsim.kernels.machinery.staging import Staging
 from crowdsim.kernels.machinery.travel_time import Solver
 from crowdsim.kernels.model.constants import MODEL
@@ -170,9 +171,10 @@ class Terrain:
 
 @ti.kernel
 def _set_row(table: tables.Fields, row: int, values: tables.Reals):
-    ti.loop_config(serialize=ti.static(on_cpu()))
-    for node in range(table.shape[1]):
-        table[row, node] = values[node]
+    for lane in range(ti.static(lanes())):
+        first, end = share(lane, table.shape[1])
+        for node in range(first, end):
+            table[row, node] = values[node]
 
 
 @ti.kernel

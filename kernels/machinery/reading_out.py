@@ -6,6 +6,7 @@ import numpy as np
 
 from crowdsim.kernels.layout import Columns, Motion, State, column
 from crowdsim.kernels.machinery import tables
+from crowdsim.kernels.machinery.lanes import lanes, share
 from crowdsim.kernels.machinery.packing import longest_record, pack
 from crowdsim.kernels.machinery.runtime import on_cpu, ti
 from crowdsim.kernels.machinery.tables import Ref
@@ -106,19 +107,23 @@ def read_packed(
     counts: tables.Ints,
 ):
     """As `read`, but into the device's `copy`, with a record of each change in `stream`."""
-    for slot in range(slots):
-        if not slept_since(state[slot], epoch):
-            counts[Count.BUSY] += 1
-        if not slept_since(state[slot], since):
-            row, is_lost = _as_read(motion, state, slot)
-            person = state[slot][State.ID]
-            old, copy[person] = copy[person], row
-            pack(stream, counts, Count.BYTES, person, old, row)
-            if is_lost:
-                counts[Count.LOST] += 1
+    for lane in range(ti.static(lanes())):
+        first, end = share(lane, slots)
+        for slot in range(first, end):
+            if not slept_since(state[slot], epoch):
+                counts[Count.BUSY] += 1
+            if not slept_since(state[slot], since):
+                row, is_lost = _as_read(motion, state, slot)
+                person = state[slot][State.ID]
+                old, copy[person] = copy[person], row
+                pack(stream, counts, Count.BYTES, person, old, row)
+                if is_lost:
+                    counts[Count.LOST] += 1
 
 
 @ti.kernel
 def put_copies(copy: Rows, ids: tables.Ints, rows: Rows, count: int):
-    for k in range(count):
-        copy[ids[k]] = rows[k]
+    for lane in range(ti.static(lanes())):
+        first, end = share(lane, count)
+        for k in range(first, end):
+            copy[ids[k]] = rows[k]

@@ -1,7 +1,6 @@
 """Rows in and out of the people's tables.
 
-A CPU does these on one thread: waking the others would take longer than the work. The host's
-rows come through `staging`, so only the first `count` of them mean anything.
+The host's rows come through `staging`, so only the first `count` of them mean anything.
 """
 
 from typing import TYPE_CHECKING, Any
@@ -18,7 +17,8 @@ from crowdsim.kernels.layout import (
     column,
 )
 from crowdsim.kernels.machinery import tables
-from crowdsim.kernels.machinery.runtime import on_cpu, ti
+from crowdsim.kernels.machinery.lanes import lanes, share
+from crowdsim.kernels.machinery.runtime import ti
 from crowdsim.kernels.model.intent import begin_intent
 from crowdsim.kernels.model.plane import pair, set_pair
 
@@ -64,10 +64,11 @@ def put_rows(
     new_state: tables.State,
     count: int,
 ):
-    ti.loop_config(serialize=ti.static(on_cpu()))
-    for row in range(count):
-        motion[slots[row]] = new_motion[row]
-        state[slots[row]] = new_state[row]
+    for lane in range(ti.static(lanes())):
+        first, end = share(lane, count)
+        for row in range(first, end):
+            motion[slots[row]] = new_motion[row]
+            state[slots[row]] = new_state[row]
 
 
 @ti.kernel
@@ -79,10 +80,11 @@ def take_rows(
     new_state: tables.State,
     count: int,
 ):
-    ti.loop_config(serialize=ti.static(on_cpu()))
-    for row in range(count):
-        new_motion[row] = motion[slots[row]]
-        new_state[row] = state[slots[row]]
+    for lane in range(ti.static(lanes())):
+        first, end = share(lane, count)
+        for row in range(first, end):
+            new_motion[row] = motion[slots[row]]
+            new_state[row] = state[slots[row]]
 
 
 @ti.kernel
@@ -90,39 +92,42 @@ def put_intents(
     motion: tables.Motion, state: tables.State, orders: Orders, aims: Aims, count: int, step: int
 ):
     people = ti.static(tables.People(motion, state))
-    ti.loop_config(serialize=ti.static(on_cpu()))
-    for row in range(count):
-        order, aim = orders[row], aims[row]
-        slot = order[Order.SLOT]
-        state[slot][State.STANCE] = order[Order.STANCE]
-        state[slot][State.ROUTE] = order[Order.ROUTE]
-        state[slot][State.REFLEX] = Reflex.NONE
-        state[slot][State.SIGHT] = Sight.UNCHECKED
-        state[slot][State.DETOUR_UNTIL] = 0
-        set_pair(motion, slot, Motion.POINT, pair(aim, Aim.POINT))
-        motion[slot][Motion.FREE_SPEED] = aim[Aim.SPEED]
-        if Status.WALKING <= state[slot][State.STATUS] < Status.TRACKED:
-            begin_intent(people, slot, step)
+    for lane in range(ti.static(lanes())):
+        first, end = share(lane, count)
+        for row in range(first, end):
+            order, aim = orders[row], aims[row]
+            slot = order[Order.SLOT]
+            state[slot][State.STANCE] = order[Order.STANCE]
+            state[slot][State.ROUTE] = order[Order.ROUTE]
+            state[slot][State.REFLEX] = Reflex.NONE
+            state[slot][State.SIGHT] = Sight.UNCHECKED
+            state[slot][State.DETOUR_UNTIL] = 0
+            set_pair(motion, slot, Motion.POINT, pair(aim, Aim.POINT))
+            motion[slot][Motion.FREE_SPEED] = aim[Aim.SPEED]
+            if Status.WALKING <= state[slot][State.STATUS] < Status.TRACKED:
+                begin_intent(people, slot, step)
 
 
 @ti.kernel
 def put_eagerness(
     motion: tables.Motion, state: tables.State, slots: tables.Ints, urges: Urges, count: int
 ):
-    ti.loop_config(serialize=ti.static(on_cpu()))
-    for row in range(count):
-        slot, urge = slots[row], urges[row]
-        motion[slot][Motion.EAGERNESS] = urge[Urge.EAGERNESS]
-        motion[slot][Motion.SURGES] = urge[Urge.SURGES]
-        set_pair(motion, slot, Motion.FACING, pair(urge, Urge.FACING))
-        state[slot][State.TOUCHED] = 1
+    for lane in range(ti.static(lanes())):
+        first, end = share(lane, count)
+        for row in range(first, end):
+            slot, urge = slots[row], urges[row]
+            motion[slot][Motion.EAGERNESS] = urge[Urge.EAGERNESS]
+            motion[slot][Motion.SURGES] = urge[Urge.SURGES]
+            set_pair(motion, slot, Motion.FACING, pair(urge, Urge.FACING))
+            state[slot][State.TOUCHED] = 1
 
 
 @ti.kernel
 def wake(motion: tables.Motion, state: tables.State, slots: int, step: int):
     people = ti.static(tables.People(motion, state))
-    ti.loop_config(serialize=ti.static(on_cpu()))
-    for slot in range(slots):
-        state[slot][State.TOUCHED] = 1
-        if state[slot][State.STATUS] == Status.AT_EXIT:
-            begin_intent(people, slot, step)
+    for lane in range(ti.static(lanes())):
+        first, end = share(lane, slots)
+        for slot in range(first, end):
+            state[slot][State.TOUCHED] = 1
+            if state[slot][State.STATUS] == Status.AT_EXIT:
+                begin_intent(people, slot, step)

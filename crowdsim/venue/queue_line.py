@@ -41,11 +41,14 @@ def queue_line(venue: Venue, index: int, servers: int) -> QueueLine:
     aside = np.maximum(np.maximum(-file, file + 1 - files), 0)
     cost = np.abs(row) * (1 + (row / LONGEST_FILE) ** 2) + 12 * aside + 150 * (row < 0)
     origin = np.array(counter.coords[0])
-    points = (
-        origin + np.outer(0.4 + ROW * row, ahead) + np.outer(file - (files - 1) / 2, FILE * right)
-    )
-    fits = shapely.contains_xy(venue.standable, *points.T) & shapely.contains_xy(ground, *points.T)
-    points = points[fits][np.argsort(cost[fits], kind="stable")][: 2 * wanted]
+    order, points = np.argsort(cost, kind="stable"), np.zeros((0, 2))
+    for cells in np.split(order, [4 * wanted]):  # the best mostly suffice
+        if len(points) < 2 * wanted:
+            more = origin + np.outer(0.4 + ROW * row[cells], ahead)
+            more += np.outer(file[cells] - (files - 1) / 2, FILE * right)
+            fits = shapely.contains_xy(venue.standable, *more.T)
+            fits &= shapely.contains_xy(ground, *more.T)
+            points = np.concatenate([points, more[fits]])[: 2 * wanted]
     if len(points):
         first = np.broadcast_to(points[0], points.shape)
         seen = venue.in_sight(first + 1e-3, points, venue.never_open)

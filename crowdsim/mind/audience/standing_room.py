@@ -145,10 +145,9 @@ def standing_room(venue: Venue, routes: Routes, index: int, people: int) -> Stan
     triangles = venue.mesh.locate(points)
     walk = routes.open_distance(index, points, triangles)
     usable = np.flatnonzero((triangles >= 0) & np.isfinite(walk))
-    points, triangles, walk = (each.take(usable, axis=0) for each in (points, triangles, walk))
-    levels, cost, remoteness, outside = (
-        each.take(best[usable]) for each in (levels, cost, remoteness, outside)
-    )
+    points, triangles, walk = points.take(usable, axis=0), triangles[usable], walk[usable]
+    best = best[usable]
+    levels, cost, remoteness, outside = levels[best], cost[best], remoteness[best], outside[best]
     hidden, tent = outside, None if at_ease else place.tent
     in_own_door, in_other_door = _in_doorways(venue, tent, points, triangles)
     if not at_ease:
@@ -171,13 +170,11 @@ def standing_room(venue: Venue, routes: Routes, index: int, people: int) -> Stan
     by_cost = by_cost[: max(wanted, at_ease)]
     rank = _order_of(remoteness[by_cost]).astype(np.int32)
     kept = by_cost[rank]
-    points, triangles, remoteness, walk, hidden, outside, held_outside = (
-        each.take(kept, axis=0)
-        for each in (points, triangles, remoteness, walk, hidden, outside, held_outside)
-    )
+    points, remoteness, walk = points.take(kept, axis=0), remoteness[kept], walk[kept]
+    hidden, outside, held_outside = hidden[kept], outside[kept], held_outside[kept]
     way = np.zeros((len(points), 2), np.float32)
     if hidden.any():
-        way[hidden] = ways_to(venue, routes, index, triangles[hidden])
+        way[hidden] = ways_to(venue, routes, index, triangles[kept[hidden]])
     return StandingRoom(
         points, rank, remoteness, walk, at_ease,
         stroll=STROLL if place.feature.kind == "ground" else 0.0,

@@ -38,6 +38,7 @@ class Note(Columns, dtype=np.float32):
     STRANGERS = column()
     ONCOMERS = column()
     FRIENDS = column(width=2)  # from them to the middle of their group [m]
+    IS_LONG = column()  # 1 if this is to be a long step, else 0
     # What they decide:
     NEXT_HEADING = column(width=2)
     MOVE = column(width=2)  # [m]

@@ -52,6 +52,7 @@ from crowdsim.kernels.model.doorways import (
     let_through,
     settle_credit,
 )
+from crowdsim.kernels.model.long_steps import carry_on, is_between_decisions
 from crowdsim.kernels.model.tracked import make_felt
 from crowdsim.kernels.model.ways import is_by_a_way
 
@@ -80,10 +81,10 @@ def _move(run: Ref, part: int, first: int, end: int, step: int):
     weights, dt = run.weights, run.dt
     in_hand = ti.static(IN_HAND if on_cpu() else 1)
     awake, notes = ti.Vector([0] * in_hand), ti.Matrix.zero(float, Note.COUNT, in_hand)
-    row = first
+    striding, row = ti.Vector([0] * in_hand), first
     while row < end:
-        count = 0
-        while (row < end) & (count < in_hand):
+        count = striders = 0
+        while (row < end) & (count < in_hand) & (striders < in_hand):
             index, status = grid.entries[row][Entry.BODY], Status.ASLEEP
             if index >= 0:
                 status = int(grid.bodies[index][Body.STATUS])
@@ -94,9 +95,14 @@ def _move(run: Ref, part: int, first: int, end: int, step: int):
             elif status == Status.TRACKED:
                 make_felt(people, grid, index, step, dt)
             else:
-                awake[count] = index
-                count += ti.select(status == Status.ASLEEP, 0, 1)
+                slot = small(grid.entries[row][Entry.SLOT])
+                carries_on = is_between_decisions(people, ground, slot, step, dt)
+                awake[count], striding[striders] = index, slot
+                count += ti.select((status == Status.ASLEEP) | carries_on, 0, 1)
+                striders += ti.select(carries_on, 1, 0)
             row += 1
+        for k in range(striders):
+            carry_on(people, ground, small(striding[k]), dt)
         for k in range(count):
             stages.preferred_direction(people, ground, grid, small(awake[k]), notes, k, step, dt)
         for k in range(count):

@@ -64,6 +64,11 @@ class WalkingModel:
     keep_right: float = constant(0.03, "m", JUDGEMENT)  # settles how two who meet head-on dodge
     widest_sidestep: float = constant(3.1, "1", TUNED)  # so that everyone makes headway
 
+    # Long steps.
+    sparse: float = constant(0.5, "1/m²", JUDGEMENT)  # the density ahead below which one takes them
+    unhindered: float = constant(0.7, "1", JUDGEMENT)  # the least share of the free speed for them
+    longest_step: float = constant(0.25, "s", JUDGEMENT)
+
     # Groups.
     group_range: float = constant(15.0, "m", JUDGEMENT)  # beyond which a friend is out of mind
     group_slack: float = constant(0.5, "m", JUDGEMENT)  # from the others' middle, without a pull

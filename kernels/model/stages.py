@@ -22,6 +22,7 @@ from crowdsim.kernels.model.intent import (
     set_status,
     walks_straight,
 )
+from crowdsim.kernels.model.long_steps import takes_long_steps
 from crowdsim.kernels.model.navigation import trace
 from crowdsim.kernels.model.neighbours import look_around
 from crowdsim.kernels.model.plane import at_least, at_most, pair, set_pair
@@ -119,6 +120,7 @@ def press_and_group(
     notes[Note.ROOM, k] = own[Motion.ROOM]
     notes[Note.PUSH, k] = own[Motion.PUSH]
     notes[Note.PRESS, k] = own[Motion.PRESS]
+    notes[Note.IS_LONG, k] = ti.select(takes_long_steps(people, ground, slot, dt), 1.0, 0.0)
     heed_surface(ground, people.state[slot][State.TRIANGLE], notes, k)
 
 

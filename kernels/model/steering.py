@@ -63,4 +63,5 @@ def next_heading(weights: Ref, me: Ref, cohesion: Vec2):
     # A blend of opposites would never turn.
     swerve = left_of(heading) * ti.select(heading.cross(wish) < 0, -1.0, 1.0)
     old = ti.select(heading.dot(wish) < 0, swerve, heading)
-    return unit((1 - weights.turn) * old + weights.turn * unit(wish))
+    kept = (1 - weights.turn) * (1 - me[Note.IS_LONG] * weights.turn)
+    return unit(kept * old + (1 - kept) * unit(wish))

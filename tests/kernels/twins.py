@@ -15,6 +15,7 @@ from crowdsim.kernels.layout import FAR, Reflex, Sight, Status
 from crowdsim.kernels.model import glide, watersheds
 from crowdsim.kernels.model.constants import MODEL
 from crowdsim.kernels.model.stages import STEPS_BETWEEN_GLANCES, STEPS_BETWEEN_LOOKS
+from crowdsim.kernels.terrain import WALL_RANGE
 
 NONE = np.zeros(2)
 
@@ -284,7 +285,18 @@ def cohesion(me, others):
     return unit(middle) * np.clip((norm(middle) - MODEL.group_slack) / MODEL.group_stretch, 0, 1)
 
 
-def steering(me, way, seen, pull, walls, weights):
+def takes_long_steps(me, site):
+    triangle = shapely.Polygon(site.mesh.corners[me.triangle] - site.origin)
+    return (
+        (me.status, me.reflex) == (Status.WALKING, Reflex.NONE)
+        and me.density < MODEL.sparse
+        and me.speed > MODEL.unhindered * me.free_speed
+        and norm(me.point - me.position) > MODEL.view_radius
+        and triangle.distance(shapely.multilinestrings(site.walls)) > WALL_RANGE
+    )
+
+
+def steering(me, way, seen, pull, walls, weights, steps):
     sideways = weights["separation"] * seen.separation + weights["cohesion"] * pull @ left_of(way)
     sideways = np.clip(sideways, -MODEL.widest_sidestep, MODEL.widest_sidestep)
     sideways *= 1 - (walls.left if sideways > 0 else walls.right)
@@ -294,7 +306,8 @@ def steering(me, way, seen, pull, walls, weights):
     old = me.heading
     if old @ wish < 0:
         old = left_of(old) * (-1 if cross(old, wish) < 0 else 1)
-    return unit((1 - weights["turn"]) * old + weights["turn"] * unit(wish))
+    kept = (1 - weights["turn"]) ** steps
+    return unit(kept * old + (1 - kept) * unit(wish))
 
 
 def slide_along_walls(me, site, move):
@@ -342,7 +355,7 @@ def walk(me, was, others, site, weights, step, dt):
         waiting = np.clip(1 + weights["cohesion"] * pull @ way, MODEL.slowest_wait, 1)
         if me.heading @ way > 0:
             speed = min(seen.gap_speed, free_speed(me) * waiting, speed_in_crowd(me, seen, walls))
-        heading = steering(me, way, seen, pull, walls, weights)
+        heading = steering(me, way, seen, pull, walls, weights, 1 + takes_long_steps(me, site))
     push = unit(seen.overlap) * min(norm(seen.overlap), MODEL.longest_push) / MODEL.contact_time
     move = (speed * me.heading + push) * dt
     if walls.nearest < 1:
@@ -376,6 +389,9 @@ def step_all(snapshot, site, weights, step, dt):
             if has_room_to_enter(me, earlier, later, site, step, dt):
                 me.entered = step + 1
                 begin_intent(me, step + 1)
+        elif (step + me.id) % 2 and takes_long_steps(me, site):
+            me.position = me.position + me.speed * dt * me.heading
+            me.triangle = site.triangle_at(me.position)
         elif me.status != Status.ASLEEP:
             touched += walk(me, before[k], earlier + later, site, weights, step, dt)
     for me in present:

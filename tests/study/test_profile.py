@@ -33,7 +33,8 @@ def test_a_profile_accounts_for_the_same_run_as_a_plain_one(scene, tmp_path):
     whole = sum(span["dur"] for span in spans if span["name"] in ("set-up", "loop")) / 1e6
     assert found["setup_s"] + found["compilation_s"] + found["wall_s"] == pytest.approx(whole)
     steps = [span for span in spans if span["cat"] == "kernel advance"]
-    assert len(steps) == phases["kernel advance"]["calls"] >= 19
+    assert len(steps) == phases["kernel advance"]["calls"]
+    assert sum(one["calls"] for name, one in phases.items() if "kernel advance" in name) >= 19
 
 
 def test_the_table_names_the_phases_and_the_rate(scene):

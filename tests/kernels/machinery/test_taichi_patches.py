@@ -13,6 +13,7 @@ import pytest
 from crowdsim.kernels import device
 from crowdsim.kernels.layout import Motion, State
 from crowdsim.kernels.machinery import runtime, tables, taichi_patches, transfer
+from crowdsim.kernels.machinery.atomics import atomic_add, atomic_or
 from crowdsim.kernels.machinery.runtime import ti
 
 
@@ -140,3 +141,40 @@ def test_launches_can_be_watched_for_a_while():
     transfer.wake(motion, state, 1, 0)
 
     assert seen == ["wake"]
+
+
+def test_the_next_launch_waits_for_work_that_was_begun():
+    motion, state, seen = tables.upload(Motion.rows(1)), tables.upload(State.rows(1)), []
+    taichi_patches.before_next_launch(
+        lambda: seen.append(State.of(state.to_numpy(), State.TOUCHED))
+    )
+
+    for _ in range(2):
+        transfer.wake(motion, state, 1, 0)
+
+    assert seen == [[0]]
+
+
+def test_threads_run_a_kernel_side_by_side_and_its_atomics_hold():
+    """Each waits until the other has come, which it never would while the first held the GIL."""
+    if not (runtime.on_cpu() and runtime.can_free_gil()):
+        pytest.skip("only a CPU's kernels free the GIL")
+
+    def meet_and_count(counts: tables.Ints, turns: int):
+        atomic_add(counts[0], 1)
+        tries = 0
+        while atomic_or(counts[0], 0) < 2 and tries < 10**9:
+            tries += 1
+        counted = 0
+        while counted < turns and tries < 10**9:
+            atomic_add(counts[1], 1)
+            counted += 1
+
+    meet_and_count.__module__ = taichi_patches.__name__  # only our own kernels are hastened
+    kernel, counts = ti.kernel(runtime.frees_gil(meet_and_count)), np.zeros(2, np.int32)
+    kernel(np.ones(2, np.int32), 0)  # compiles it
+
+    with ThreadPoolExecutor(2) as threads:
+        list(threads.map(kernel, [counts] * 2, [500_000] * 2))
+
+    assert counts.tolist() == [2, 1_000_000]

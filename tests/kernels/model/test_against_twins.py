@@ -114,6 +114,17 @@ def test_detours_on_a_coarse_mesh(sketch):
     assert column(steps.found, "detour_until").any()
 
 
+def test_long_steps_on_open_ground(sketch):
+    sketch.corridor(40, 30).add("zone", box(8, 8, 32, 22), "middle")
+    crowd = [{"count": 40, "start_in": "middle", "go_to": end} for end in ("east", "west")]
+
+    steps = single_steps(sketch.simulation(crowd=crowd), [2, 2.1, 4.4])
+
+    assert_same(steps.found, steps.expected, "heading speed density position")
+    carried_on = (column(steps.found, "heading") == column(steps.before, "heading")).all(axis=1)
+    assert 0.25 < carried_on.mean() < 0.6
+
+
 def test_gliding(anywhere):
     simulation = yard(anywhere)
     simulation.advance(1)

@@ -1,4 +1,4 @@
-"""Small things to do with arrays."""
+"""Small things to do with arrays. `np.unique` would add 4% to a small festival's run."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,14 +11,13 @@ def length_of(vectors: NDArray) -> NDArray[np.float64]:
     return np.sqrt(vectors[..., 0] ** 2 + vectors[..., 1] ** 2)
 
 
-def indices_of(marked: NDArray) -> NDArray[np.intp]:
-    """As `np.flatnonzero` on one axis, in a sixth of the time for a short array."""
-    return marked.nonzero()[0]
+def distinct(numbers: NDArray) -> NDArray[np.intp]:
+    """Of small numbers from zero up, ascending."""
+    return np.flatnonzero(np.bincount(numbers) > 0) if len(numbers) else np.zeros(0, np.intp)
 
 
 def codes_in(codes: NDArray) -> list[int]:
-    """The distinct ones among small numbers from zero up, ascending."""
-    return np.bincount(codes).nonzero()[0].tolist() if len(codes) else []
+    return distinct(codes).tolist()
 
 
 def classes(values: NDArray) -> tuple[NDArray[np.intp], NDArray[np.intp]]:

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
-from crowdsim.core.arrays import indices_of, length_of
+from crowdsim.core.arrays import length_of
 from crowdsim.core.journal import Journal
 from crowdsim.core.randomness import Chance
 from crowdsim.core.state import Stateful, per_person, stored
@@ -100,7 +100,7 @@ class Queues(Stateful):
 
     def waiting(self, now: float) -> NDArray[np.int64]:
         """Per place, leaving out those who would still be on their way if there were no queue."""
-        ids = indices_of(self.place >= 0)
+        ids = np.flatnonzero(self.place >= 0)
         return np.bincount(self.place[ids[self.joined[ids] <= now]], minlength=len(self.length))
 
     def nearest_free(self, gate: int, points: NDArray) -> NDArray[np.float64]:
@@ -168,7 +168,7 @@ class Queues(Stateful):
         Returns who was called, when they will be done and where they are served; who gave up;
         and who moves up, to which spots.
         """
-        waiting = indices_of(self.place >= 0)
+        waiting = np.flatnonzero(self.place >= 0)
         waiting = waiting[np.lexsort((self.joined[waiting], self.place[waiting]))]
         closed = shut[self._server_place]
         self.free_at[closed] = np.maximum(self.free_at[closed], now + 1e-6)
@@ -189,7 +189,7 @@ class Queues(Stateful):
     def _call(self, waiting: NDArray, now: float) -> tuple[NDArray, NDArray, NDArray]:
         """Pair each place's free servers, longest free first, with those who wait longest."""
         length = np.bincount(self.place[waiting], minlength=len(self.length))
-        free = indices_of((self.free_at <= now) & (length[self._server_place] > 0))
+        free = np.flatnonzero((self.free_at <= now) & (length[self._server_place] > 0))
         free = free[np.lexsort((self.free_at[free], self._server_place[free]))]
         places = self._server_place[free]
         turn = _rank_within(places)
@@ -239,7 +239,7 @@ class Queues(Stateful):
 
     def restore(self, saved: dict[str, NDArray]) -> None:
         super().restore(saved)
-        self._lay(indices_of(self.length))
+        self._lay(np.flatnonzero(self.length))
 
     def _note(
         self,

@@ -3,7 +3,6 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from crowdsim.core.arrays import indices_of
 from crowdsim.core.state import Stateful, per_person, stored
 from crowdsim.mind.context import Context
 
@@ -28,7 +27,7 @@ class Attention(Stateful):
 
     def on_site(self) -> NDArray:
         """The ids of those with a mind."""
-        return indices_of(self.has_mind & self._context.percepts.on_site)
+        return np.flatnonzero(self.has_mind & self._context.percepts.on_site)
 
     def decide_for_themselves(self, ids: NDArray) -> NDArray[np.bool_]:
         tables = self._context.venue.scene.settings.crowd

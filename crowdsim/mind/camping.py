@@ -5,7 +5,6 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from crowdsim.core.arrays import indices_of
 from crowdsim.core.days import HOUR, dawns
 from crowdsim.core.state import Stateful, per_person
 from crowdsim.mind.context import Context
@@ -88,7 +87,7 @@ class Camping(Stateful):
         draw, days = self._context.world.lineup.draw, self._dawns.searchsorted(start, "right") - 1
         hours = np.zeros(len(self._dawns))
         for day in np.unique(days).tolist():
-            own = indices_of(days == day)
+            own = np.flatnonzero(days == day)
             own = own[end[own].argsort()]
             so_far = (draw * (end - start))[own].cumsum()
             last = own[so_far.searchsorted(MAIN_PROGRAMME * so_far[-1])]

@@ -4,7 +4,6 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
-from crowdsim.core.arrays import indices_of
 from crowdsim.core.stance import Stance
 from crowdsim.core.state import Stateful, per_person
 from crowdsim.mind.context import Context
@@ -86,7 +85,7 @@ class ExitChoice(Stateful):
 
     def reacting(self, percepts: Percepts) -> NDArray:
         """Those who should now be making for an exit, and are not."""
-        if len(due := indices_of(self.react_at <= percepts.time)) == 0:
+        if len(due := np.flatnonzero(self.react_at <= percepts.time)) == 0:
             return due
         return due[percepts.on_site[due] & ((self.mode[due] == 0) | (self.mode[due] == GOING_HOME))]
 
@@ -101,7 +100,7 @@ class ExitChoice(Stateful):
 
     def review(self, percepts: Percepts) -> NDArray:
         """Return those who have changed their exit."""
-        if len(due := indices_of(self.review_at <= percepts.time)) == 0:
+        if len(due := np.flatnonzero(self.review_at <= percepts.time)) == 0:
             return due
         self.review_at[due] = np.inf
         due = due[(self.mode[due] > 0) & percepts.on_site[due]]
@@ -191,7 +190,7 @@ class ExitChoice(Stateful):
         if homeward.all() and not are_limited:
             return cost
 
-        others = indices_of((self.mode > 0) & (self.exit >= 0) & percepts.on_site)
+        others = np.flatnonzero((self.mode > 0) & (self.exit >= 0) & percepts.on_site)
         theirs = self._context.routes.distance(routes[self.exit[others]], percepts.triangle[others])
         ahead = _ahead(np.arange(len(self.exits)), distance, self.exit[others], theirs)
         time = np.maximum(walk, _seen(distance) * ahead / (self._flow * self._widths))
@@ -237,7 +236,7 @@ class ExitChoice(Stateful):
         context, bottlenecks = self._context, self._context.routes.bottlenecks
         mine, their_own = np.empty(distance.shape, int), np.empty(len(others), int)
         for k, place in enumerate(self.exits.tolist()):
-            bound = indices_of(self.exit[others] == k)
+            bound = np.flatnonzero(self.exit[others] == k)
             mine[:, k] = bottlenecks.on_the_way(place, percepts.triangle[ids])
             their_own[bound] = bottlenecks.on_the_way(place, percepts.triangle[others[bound]])
         width = np.full(len(bottlenecks.found) + 1, np.inf)  # the last stands for none

@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from crowdsim.core.arrays import indices_of
 from crowdsim.core.state import Stateful, stored
 from crowdsim.mind.audience.latecomers import spread_out, stop_those_astray
 from crowdsim.mind.audience.one_out_one_in import call_back, let_in_the_next
@@ -89,7 +88,7 @@ class Minds(Stateful):
         """As `add`, without its being logged."""
         mind = self.faculties
         mind.repertoire.add(completed(mind, self._queueing, items))
-        mind.attention.prompt(indices_of(mind.attention.has_mind))
+        mind.attention.prompt(np.flatnonzero(mind.attention.has_mind))
 
     def forget_additions(self) -> None:
         """Only just before the state is restored, as plans may refer to them."""
@@ -204,6 +203,6 @@ class Minds(Stateful):
         mind, percepts = self.faculties, self.context.percepts
         part = slice(round(percepts.time / self.context.tuning.interval) % 3, None, 3)
         walkers = (
-            3 * indices_of(mind.attention.has_mind[part] & ~percepts.arrived[part]) + part.start
+            3 * np.flatnonzero(mind.attention.has_mind[part] & ~percepts.arrived[part]) + part.start
         )
         mind.memory.look_around(walkers, percepts.triangle[walkers])

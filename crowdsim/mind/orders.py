@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from crowdsim.core.arrays import indices_of
 from crowdsim.core.stance import Stance
 from crowdsim.core.state import Stateful, per_person, stored
 from crowdsim.mind.behaviours.interruptions import interrupt
@@ -142,7 +141,7 @@ class Orders(Stateful):
     def _begin_next(self) -> None:
         stops, percepts = self.stops, self._context.percepts
         busy = stops["person"][~np.isnan(stops["began"])]
-        rows = indices_of(~np.isin(stops["person"], busy))
+        rows = np.flatnonzero(~np.isin(stops["person"], busy))
         waiting, metres = stops[rows], np.full(len(rows), np.nan)
         metres[waiting["route"] >= 0] = self._distance(waiting[waiting["route"] >= 0])
         order = np.lexsort((metres, waiting["number"], waiting["person"]))

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
-from crowdsim.core.arrays import indices_of, length_of
+from crowdsim.core.arrays import length_of
 from crowdsim.core.stance import Stance
 from crowdsim.core.state import Stateful, per_person, stored
 from crowdsim.mind.context import Context
@@ -54,7 +54,7 @@ class ShutWays(Stateful):
         if counted_on.any():
             sets, which = np.unique(np.packbits(counted_on, axis=1), axis=0, return_inverse=True)
             for k in range(len(sets)):
-                own = indices_of(which.ravel() == k)
+                own = np.flatnonzero(which.ravel() == k)
                 routes[own] = self._routes.through(routes[own], counted_on[own[0]])
         theirs, wheeled = routes.copy(), context.roster.with_wheelchair[ids]
         theirs[wheeled] = self._routes.on_wheels(routes[wheeled])
@@ -69,7 +69,7 @@ class ShutWays(Stateful):
         closed = self._routes.closed
         hoped, distance = self.walk(ids, routes, self.counted_on(ids))
         for last_resort in (closed & ~self.known_to_all, closed) if closed.any() else ():
-            if len(lost := indices_of(np.isinf(distance).all(axis=1))):
+            if len(lost := np.flatnonzero(np.isinf(distance).all(axis=1))):
                 ways = np.broadcast_to(last_resort, (len(lost), len(closed)))
                 hoped[lost], distance[lost] = self.walk(ids[lost], routes[lost], ways)
         return hoped, distance
@@ -91,14 +91,14 @@ class ShutWays(Stateful):
         if not (everyone or np.count_nonzero(self._routes.closed)):
             return
         due = intents.pending | ((intents.hoped >= 0) & (intents.stance == Stance.WALK))
-        ids = indices_of((due | ~percepts.arrived if everyone else due) & percepts.on_site)
+        ids = np.flatnonzero((due | ~percepts.arrived if everyone else due) & percepts.on_site)
         ids = ids[(intents.route[ids] >= 0) & (intents.stance[ids] != Stance.STAND)]
         if len(ids) == 0:
             return
         routes = intents.route[ids, None]
         hoped, distance = self.best_hope(ids, routes)
         saves = (distance + SHORTER < self.walk(ids, routes, np.zeros(0, bool))[1])[:, 0]
-        if len(rows := indices_of(saves & (intents.stance[ids] == Stance.WALK))):
+        if len(rows := np.flatnonzero(saves & (intents.stance[ids] == Stance.WALK))):
             walks = percepts.position(ids[rows]), intents.point[ids[rows]]
             saves[rows] = ~self._context.venue.in_sight(*walks, self._routes.closed)
         hoped = np.where(saves, hoped[:, 0], -1)
@@ -112,8 +112,8 @@ class ShutWays(Stateful):
         in_the_open = np.interp(context.chance.uniform("notices", leaders), (0, 1), SIGHT)
         sight = np.maximum(in_the_open / (1 + percepts.density[ids] ** 2), AT_HAND)
         listens = context.chance.uniform("heeds", ids, round(percepts.time)) < HEEDED
-        for opening in indices_of(self._routes.closed).tolist():
-            rows = indices_of(self.belief[ids, opening] == UNAWARE)
+        for opening in np.flatnonzero(self._routes.closed).tolist():
+            rows = np.flatnonzero(self.belief[ids, opening] == UNAWARE)
             learns = self._sees(opening, position[rows], sight[rows])
             learns[listens[rows]] |= self._hears(opening, position[rows[listens[rows]]])
             told, _ = context.roster.members(np.unique(leaders[rows[learns]]))
@@ -135,7 +135,7 @@ class ShutWays(Stateful):
         marks = venue.opening_marks[opening]
         apart, nearest = marks.query(points)
         sees = apart < sight
-        far = indices_of(sees & (apart > AT_HAND))
+        far = np.flatnonzero(sees & (apart > AT_HAND))
         back = points[far] - marks.data[nearest[far]]
         short_of_it = marks.data[nearest[far]] + AT_HAND / 2 * back / length_of(back)[:, None]
         sees[far] = venue.in_sight(points[far], short_of_it, self._routes.closed)
@@ -143,7 +143,7 @@ class ShutWays(Stateful):
 
     def _hears(self, opening: int, points: NDArray) -> NDArray[np.bool_]:
         percepts = self._context.percepts
-        knowers = indices_of((self.belief[:, opening] != UNAWARE) & percepts.on_site)
+        knowers = np.flatnonzero((self.belief[:, opening] != UNAWARE) & percepts.on_site)
         if len(knowers) == 0 or len(points) == 0:
             return np.zeros(len(points), bool)
         apart, _ = KDTree(percepts.position(knowers)).query(points, distance_upper_bound=EARSHOT)

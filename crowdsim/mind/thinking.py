@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from crowdsim.core.arrays import indices_of
+from crowdsim.core.arrays import distinct
 from crowdsim.mind.behaviours import reactions
 from crowdsim.mind.decision_log import Decision
 from crowdsim.mind.faculties import Faculties
@@ -17,10 +17,10 @@ RETHINK = 360.0  # the mean time after which someone thinks again unprompted [s]
 
 def thinkers(mind: Faculties) -> NDArray:
     """Those who are due, with the friends that they are with."""
-    due = indices_of(mind.attention.think_at <= mind.context.percepts.time)
+    due = np.flatnonzero(mind.attention.think_at <= mind.context.percepts.time)
     due = due[mind.context.percepts.on_site[due]]
-    leaders = np.unique(mind.context.roster.leader[due[mind.groups.present[due]]])
-    return np.unique(np.concatenate([due, mind.groups.members_present(leaders)[0]]))
+    leaders = distinct(mind.context.roster.leader[due[mind.groups.present[due]]])
+    return distinct(np.concatenate([due, mind.groups.members_present(leaders)[0]]))
 
 
 def decide(mind: Faculties, ids: NDArray) -> None:

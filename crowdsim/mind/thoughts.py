@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from crowdsim.core.arrays import classes, indices_of
+from crowdsim.core.arrays import classes
 from crowdsim.core.vocabulary import NEEDS
 from crowdsim.mind.decision_log import KINDS
 from crowdsim.mind.faculties import Faculties
@@ -57,7 +57,7 @@ def _own_need(mind: Faculties, levels: NDArray) -> dict[str, NDArray]:
 def note_plans_under_way(mind: Faculties) -> None:
     """For a recording's start."""
     plans, repertoire = mind.plans, mind.repertoire
-    ids = indices_of(mind.attention.has_mind & (plans.action >= 0))
+    ids = np.flatnonzero(mind.attention.has_mind & (plans.action >= 0))
     rows = np.column_stack([plans.goal[ids], plans.actions[ids]])
     alike, kind = classes(rows.view(f"V{rows.shape[1] * rows.itemsize}").ravel())
     for number, (goal, *actions) in enumerate(rows[alike].tolist()):

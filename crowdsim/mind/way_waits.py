@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from crowdsim.core.arrays import codes_in, indices_of
+from crowdsim.core.arrays import codes_in
 from crowdsim.core.state import Stateful, per_person
 from crowdsim.mind.context import Context
 from crowdsim.routing.crossings import Ahead, Crossings
@@ -34,7 +34,7 @@ class WayWaits(Stateful):
         speed = context.roster.speed[ids]
         until_past = ahead.to_go / speed
         for passage in codes_in(ahead.passage[ahead.passage != NO_PASSAGE]):
-            own = indices_of(ahead.passage == passage)
+            own = np.flatnonzero(ahead.passage == passage)
             others = world.way_queues.ahead(passage, ahead.to_go[own])
             until_past[own] = world.ways.expected_wait(
                 *divmod(passage, 2), others, until_past[own], percepts.time
@@ -48,7 +48,7 @@ class WayWaits(Stateful):
         if not context.world.ways.in_use and np.count_nonzero(is_diverted) == 0:
             return
         is_near = (queues.passage != NO_PASSAGE) & (queues.to_go < IN_VIEW)
-        ids = indices_of((is_near | is_diverted) & (self.review_at <= percepts.time))
+        ids = np.flatnonzero((is_near | is_diverted) & (self.review_at <= percepts.time))
         is_over = ~percepts.on_site[ids] | percepts.arrived[ids]
         intents.diverted[ids[is_over]] = -1
         if len(ids := ids[~is_over & (intents.route[ids] >= 0) & (intents.hoped[ids] < 0)]) == 0:
@@ -62,12 +62,12 @@ class WayWaits(Stateful):
         seconds, ahead = self.seconds(ids, present)
         walk = (ahead.to_go + ahead.beyond) / context.roster.speed[ids]
         best, least = present.copy(), seconds - worth_it
-        back = indices_of(is_diverted[ids])
+        back = np.flatnonzero(is_diverted[ids])
         options = [(back, intents.route[ids[back]])]
         # No route leads round the exit at its end: that is for the choice of exits.
         has_wait = (ahead.passage != NO_PASSAGE) & (ahead.beyond > 0) & (seconds > walk + worth_it)
         for way in codes_in(ahead.passage[has_wait] // 2):
-            rows = indices_of(has_wait & (ahead.passage // 2 == way))
+            rows = np.flatnonzero(has_wait & (ahead.passage // 2 == way))
             options.append((rows, context.routes.round(present[rows], way)))
         for rows, routes in options:
             other = self.seconds(ids[rows], routes)[0]

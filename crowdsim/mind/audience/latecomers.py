@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from crowdsim.core.arrays import codes_in, indices_of, length_of
+from crowdsim.core.arrays import codes_in, length_of
 from crowdsim.core.stance import Stance
 from crowdsim.mind.audience.spot_choice import GLANCES, Offer, first_in_sight, take_spots
 from crowdsim.mind.audience.spots import Spots
@@ -23,7 +23,9 @@ WELL_PAST = 6.0  # a spot with a view [m]
 def spread_out(spots: Spots, eagerness: NDArray, percepts: Percepts) -> None:
     """Groups that find the crowd too thick go no deeper. `eagerness` is by id."""
     roster = spots.context.roster
-    ids = indices_of((percepts.density > TOO_THICK[0]) & ~percepts.arrived & spots.groups.present)
+    ids = np.flatnonzero(
+        (percepts.density > TOO_THICK[0]) & ~percepts.arrived & spots.groups.present
+    )
     if len(ids) == 0:
         return
     ids = ids[percepts.density[ids] > np.interp(eagerness[ids], (0, 1), TOO_THICK)]
@@ -47,7 +49,7 @@ def spread_out(spots: Spots, eagerness: NDArray, percepts: Percepts) -> None:
 def stop_those_astray(spots: Spots, percepts: Percepts) -> None:
     """Whoever has passed their spot unseen stays where they are, or all would end at the front."""
     context, intents = spots.context, spots.context.intents
-    ids = indices_of((spots.spot >= 0) & ~percepts.arrived & percepts.on_site)
+    ids = np.flatnonzero((spots.spot >= 0) & ~percepts.arrived & percepts.on_site)
     is_bound = (intents.stance[ids] == Stance.WALK) & ~intents.pending[ids]
     ids = ids[is_bound & (intents.point[:, 0][ids] == spots.point[:, 0][ids])]
     places = spots.place[ids]
@@ -55,7 +57,7 @@ def stop_those_astray(spots: Spots, percepts: Percepts) -> None:
     for place in codes_in(places):
         if (room := spots.rooms.at(place)).at_ease:
             continue
-        own = indices_of(places == place)
+        own = np.flatnonzero(places == place)
         spot = spots.spot[ids[own]]
         is_past = to_go[own] < room.walk.take(spot) - WELL_PAST * room.in_view.take(spot)
         if len(past := ids[own[is_past]]):
@@ -66,7 +68,7 @@ def stop_those_astray(spots: Spots, percepts: Percepts) -> None:
 
 def _standing_around(spots: Spots, place: int, points: NDArray, percepts: Percepts) -> NDArray:
     """[people/m²]"""
-    standing = percepts.position(indices_of(percepts.arrived & (spots.place == place)))
+    standing = percepts.position(np.flatnonzero(percepts.arrived & (spots.place == place)))
     theirs, own = (np.floor(xy / CELL) @ (1, 2.0**24) for xy in (standing, points))
     theirs.sort()
     return (theirs.searchsorted(own, "right") - theirs.searchsorted(own)) / CELL**2

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from crowdsim.core.arrays import codes_in, indices_of
+from crowdsim.core.arrays import codes_in
 from crowdsim.core.stance import Stance
 from crowdsim.core.state import Stateful, per_person, stored
 from crowdsim.mind.audience.rooms import Rooms
@@ -127,7 +127,7 @@ class Spots(Stateful):
             if features[place].properties.capacity is None:
                 counts.append(np.count_nonzero(is_own))
             else:
-                seated = np.count_nonzero(self._is_seated(indices_of(is_own)))
+                seated = np.count_nonzero(self._is_seated(np.flatnonzero(is_own)))
                 counts.append(seated - len(self.shut_out(place, percepts, held=True)))
         return np.array(counts, np.int64)
 
@@ -135,7 +135,7 @@ class Spots(Stateful):
         """Who stands outside a stage's tent; with `held`, only because of its capacity."""
         if self.context.venue.place(place).tent is None:
             return np.zeros(0, int)
-        ids = indices_of((self.place == place) & percepts.arrived & self.groups.present)
+        ids = np.flatnonzero((self.place == place) & percepts.arrived & self.groups.present)
         if len(ids := ids[self._is_seated(ids)]) == 0:
             return ids
         room, own = self.rooms.at(place), self.spot[ids]
@@ -158,7 +158,7 @@ class Spots(Stateful):
         super().restore(saved)
         if self._layout != LAYOUT:  # each gets the spot that is nearest to where theirs was
             for place in codes_in(self.place[self.spot >= 0]):
-                ids = indices_of((self.place == place) & (self.spot >= 0))
+                ids = np.flatnonzero((self.place == place) & (self.spot >= 0))
                 self.spot[ids] = self.rooms.at(place).nearest(self.point[ids], 2)[:, 0]
             self._layout = LAYOUT
         self.rooms.forget_taken()

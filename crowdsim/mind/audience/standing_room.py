@@ -32,6 +32,7 @@ DOOR_COST = 0.5  # more, for those who wait to be let into a tent [people/m² pe
 KEEP_CLEAR = 3.0  # of doors and gates, unless there is nowhere else [m]
 DETOUR = 15.0  # a spot whose walk to the front is longer by more than this seems farther off [m]
 FRONT_ROW = 0.5  # its depth [m]
+WORTH_THREADS = 10_000  # spots that are looked up at once
 BLOCK = 16_384  # points that are worked on at once, so that they stay in the processor's cache
 
 
@@ -83,7 +84,9 @@ class StandingRoom:
 
     def nearest(self, points: NDArray, count: int) -> NDArray[np.intp]:
         """(points, count): spots, nearest first. If there are too few, the last is repeated."""
-        found = self._tree.query(points, min(count, len(self.points)))[1].reshape(len(points), -1)
+        workers = -1 if len(points) * count > WORTH_THREADS else 1
+        found = self._tree.query(points, min(count, len(self.points)), workers=workers)[1]
+        found = found.reshape(len(points), -1)
         return found if found.shape[1] == count else found.take(range(count), axis=1, mode="clip")
 
     def around(self, points: NDArray, count: int) -> NDArray[np.intp]:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from crowdsim.core.arrays import codes_in, indices_of, length_of
+from crowdsim.core.arrays import codes_in, length_of
 from crowdsim.core.compiled import compiled
 from crowdsim.core.state import Stateful, per_person, stored
 from crowdsim.core.vocabulary import EAGERNESS
@@ -60,7 +60,7 @@ class Eagerness(Stateful):
             if not (self._is_time_to_look_up() or len(self._context.world.cordoned)):
                 at_ease = (percepts.squeeze == 0) & (self.surges_until == 0)
                 due = due & ~(percepts.arrived & at_ease & self._mind.attention.has_mind)
-            self._reckon(indices_of(due), now - self._reckoned_at)
+            self._reckon(np.flatnonzero(due), now - self._reckoned_at)
             self._reckoned_at = now
 
     def pause_until(self, time: float) -> None:
@@ -77,7 +77,7 @@ class Eagerness(Stateful):
 
     def changes(self) -> Changes:
         """Of those on site whose bodies are yet to be told."""
-        percepts, ids = self._context.percepts, indices_of(self.pending)
+        percepts, ids = self._context.percepts, np.flatnonzero(self.pending)
         ids = ids[percepts.on_site[ids]]
         self.pending[ids] = False
         return Changes(ids, self.level[ids], self.facing.take(ids, 0), self.surges_until[ids] > 0)
@@ -87,7 +87,7 @@ class Eagerness(Stateful):
         ids = ids[~self._mind.attention.is_passive[ids]]
         wish = np.maximum(self._given[self._context.roster.crowd[ids]], wishes(self._mind, ids))
         surges = self.surges_until[ids] > percepts.time
-        if len(concerned := indices_of(surges | (wish > 0) | (self.level[ids] > 0))) == 0:
+        if len(concerned := np.flatnonzero(surges | (wish > 0) | (self.level[ids] > 0))) == 0:
             return
         ids, level, surges = ids[concerned], wish[concerned], surges[concerned]
         position, stages = percepts.position(ids), self._stage_of(ids)
@@ -103,7 +103,7 @@ class Eagerness(Stateful):
         is_new, looks_up = self.surges_until[ids] > 0, self._is_time_to_look_up()
         _notice(is_new, level, self.level[ids], towards, self.facing.take(ids, 0), looks_up)
         self.surges_until[ids[~surges]] = 0
-        if len(new := indices_of(is_new)):
+        if len(new := np.flatnonzero(is_new)):
             ids = ids[new]
             self.level[ids], self.pending[ids] = level[new], True
             self.facing[ids] = self._directions(position.take(new, 0), towards[new])
@@ -117,7 +117,7 @@ class Eagerness(Stateful):
         _find_held_up(held_up, ids, position, self.was_at, float(seconds))
         kept = np.where(held_up, np.exp(-seconds / FRAYS_IN), np.exp(-seconds / CALMS_IN))
         most = held_up.astype(float)
-        if len(fans := indices_of(held_up & (stages >= 0))):
+        if len(fans := np.flatnonzero(held_up & (stages >= 0))):
             routes, triangles = self._context.routes, self._context.percepts.triangle[ids[fans]]
             to_go = routes.metres(routes.to_each(stages[fans]), triangles)
             most[fans] = np.interp(to_go, NEAR_THE_FRONT, (0, 1))
@@ -137,7 +137,7 @@ class Eagerness(Stateful):
         """
         offsets = np.zeros((len(points), 2))
         for place in codes_in(places[places >= 0]):
-            own = indices_of(places == place)
+            own = np.flatnonzero(places == place)
             there = points.take(own, 0)
             offsets[own] = self._context.venue.place(place).nearest_on_front(there) - there
             if self._context.is_stage[place]:

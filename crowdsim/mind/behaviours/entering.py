@@ -6,7 +6,7 @@ import numpy as np
 import shapely
 from numpy.typing import NDArray
 
-from crowdsim.core.arrays import codes_in, indices_of, length_of
+from crowdsim.core.arrays import codes_in, length_of
 from crowdsim.core.stance import Stance
 from crowdsim.mind.behaviours.interruptions import interrupt
 from crowdsim.mind.behaviours.queueing import Queueing
@@ -25,7 +25,7 @@ class Entering:
     def __init__(self, mind: Faculties, queueing: Queueing) -> None:
         self._mind, self._context, self._queueing = mind, mind.context, queueing
         self._queues = mind.context.world.queues
-        self._gates = indices_of(self._queues.on_plan)
+        self._gates = np.flatnonzero(self._queues.on_plan)
         self._side_by_side = share_a_forecourt(mind.context.venue, self._gates)
 
     def repertoire(self) -> Iterator[Goal | Action]:

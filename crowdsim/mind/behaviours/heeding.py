@@ -4,7 +4,7 @@ import numpy as np
 import shapely
 from numpy.typing import NDArray
 
-from crowdsim.core.arrays import indices_of, length_of
+from crowdsim.core.arrays import length_of
 from crowdsim.core.stance import Stance
 from crowdsim.mind.behaviours.interruptions import interrupt
 from crowdsim.mind.faculties import Faculties
@@ -19,7 +19,7 @@ def turn_from_full_places(mind: Faculties) -> None:
     context, percepts, bound_for = mind.context, mind.context.percepts, mind.plans.bound_for
     if len(context.world.announcements.places(percepts.time)) == 0:
         return
-    ids = indices_of(mind.attention.has_mind & percepts.on_site & (mind.exit_choice.mode == 0))
+    ids = np.flatnonzero(mind.attention.has_mind & percepts.on_site & (mind.exit_choice.mode == 0))
     ids = ids[context.are_put_off(ids, bound_for[ids]) & (context.world.queues.place[ids] < 0)]
     as_a_group = mind.spots.place[ids] == bound_for[ids]
     interrupt(mind, ids[~as_a_group & ~percepts.arrived[ids]], alone=True)
@@ -33,7 +33,7 @@ def leave_by_other_exits(mind: Faculties) -> None:
     """Those who heed look for another, and nobody who does waits at a shut way."""
     context, venue = mind.context, mind.context.venue
     for place in _announced_ways(mind):
-        ids = indices_of(context.percepts.on_site)
+        ids = np.flatnonzero(context.percepts.on_site)
         ids, way = ids[context.are_put_off(ids, place)], venue.way_of[place]
         if context.world.shut[place]:
             mind.shut_ways.be_told(ids[mind.shut_ways.belief[ids, way] != RULED_OUT], way)
@@ -46,7 +46,7 @@ def keep_off_announced_ways(mind: Faculties) -> None:
     context, percepts = mind.context, mind.context.percepts
     for place in _announced_ways(mind):
         if place not in mind.exit_choice.exits and not context.world.shut[place]:
-            ids = indices_of(percepts.on_site & (~percepts.arrived | context.intents.pending))
+            ids = np.flatnonzero(percepts.on_site & (~percepts.arrived | context.intents.pending))
             ids = ids[context.are_put_off(ids, place)]
             mind.way_waits.keep_off(ids, context.venue.way_of[place])
 
@@ -61,7 +61,7 @@ def step_back(mind: Faculties) -> None:
     """At a stopped show, those who heed it give up on the front, and back out of the crowd."""
     context, percepts, spots = mind.context, mind.context.percepts, mind.spots
     for stage in context.world.show_stops.places(percepts.time).tolist():
-        ids = indices_of((spots.place == stage) & mind.groups.present & percepts.on_site)
+        ids = np.flatnonzero((spots.place == stage) & mind.groups.present & percepts.on_site)
         position, front = percepts.position(ids), context.venue.place(stage).front
         nearest = shapely.get_coordinates(shapely.shortest_line(front, shapely.points(position)))
         depth = np.maximum(length_of(away := position - nearest[::2]), 1e-9)

@@ -6,7 +6,6 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from crowdsim.core.arrays import indices_of
 from crowdsim.core.vocabulary import NEEDS
 from crowdsim.mind.behaviours.queueing import Queueing
 from crowdsim.mind.behaviours.stalls import Option, Stalls
@@ -32,7 +31,7 @@ class OwnNeeds(Stalls):
         self._column_at = np.zeros(len(mind.context.venue.scene.features), int)  # by stall
         for column, stalls in zip(self._columns, self._each.values(), strict=True):
             self._column_at[stalls.places] = column
-        super().__init__(mind, queueing, "stall", indices_of(self._column_at))
+        super().__init__(mind, queueing, "stall", np.flatnonzero(self._column_at))
 
     def repertoire(self) -> Iterator[Goal | Action]:
         for name, column in zip(self._each, self._columns, strict=True):
@@ -53,7 +52,7 @@ class OwnNeeds(Stalls):
         best = Option(np.full(len(who), -1), np.zeros(len(who)), np.zeros(len(who)))
         strongest = np.full(len(who), DUE)
         for column, stalls in zip(self._columns, self._each.values(), strict=True):
-            if len(rows := indices_of(who.needs[:, column] > strongest)):
+            if len(rows := np.flatnonzero(who.needs[:, column] > strongest)):
                 option = stalls._best(who[rows])
                 found = option.place >= 0
                 strongest[rows[found]] = who.needs[rows[found], column]

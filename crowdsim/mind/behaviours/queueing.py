@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from crowdsim.core.arrays import codes_in, indices_of, length_of
+from crowdsim.core.arrays import codes_in, length_of
 from crowdsim.core.stance import Stance
 from crowdsim.core.state import Stateful, per_person
 from crowdsim.mind.context import Context
@@ -43,9 +43,9 @@ class Queueing(Stateful):
         to_counter = self._context.routes.metres(self._intents.route[who.ids], who.triangle)
         to_go = to_counter - self._queues.extent(places) - JOIN_WITHIN
         answer = (0.8 * to_go / who.speed).clip(1, 60)
-        if len(near := indices_of(to_go <= 0)):
+        if len(near := np.flatnonzero(to_go <= 0)):
             answer[near[self._context.world.way_queues.passage[who.ids[near]] == NO_PASSAGE]] = DONE
-        if len(cut_off := indices_of(np.isinf(to_go))):
+        if len(cut_off := np.flatnonzero(np.isinf(to_go))):
             answer[cut_off] = np.where(
                 self._intents.may_hope(who.ids[cut_off]), AT_SHUT_WAY, FAILED
             )

@@ -3,7 +3,6 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from crowdsim.core.arrays import indices_of
 from crowdsim.mind.audience.agenda import keenness_on
 from crowdsim.mind.faculties import Faculties
 from crowdsim.mind.traits.emotions import CATCHING, Emotion
@@ -20,7 +19,7 @@ NEWS_SPREADS = 60.0  # the time over which people act on a change of programme o
 def spread(mind: Faculties) -> None:
     """Those who show an emotion pass some of it to the people in view who feel less."""
     emotions, percepts = mind.emotions, mind.context.percepts
-    loud = indices_of(emotions.outburst >= 0)
+    loud = np.flatnonzero(emotions.outburst >= 0)
     shown = emotions.outburst[loud]
     emotions.outburst[loud] = -1
     for emotion in CATCHING:
@@ -53,7 +52,7 @@ def to_crowding(mind: Faculties, who: Visitors) -> None:
 def to_squeeze(mind: Faculties) -> None:
     """Being squeezed frightens, and the more the longer it lasts."""
     percepts = mind.context.percepts
-    ids = indices_of(percepts.squeeze > FRIGHTENING[0])
+    ids = np.flatnonzero(percepts.squeeze > FRIGHTENING[0])
     if len(ids := ids[mind.attention.has_mind[ids] & percepts.on_site[ids]]):
         fright = np.interp(percepts.squeeze[ids], FRIGHTENING, (0, 0.4))
         mind.emotions.prospect(ids, -fright, "being squeezed", percepts.time)
@@ -105,7 +104,7 @@ def to_programme_change(mind: Faculties, one: int, cancelled: bool) -> None:
     """Those who wanted the set are let down, by as much as they wanted it, and blame someone."""
     context, agenda = mind.context, mind.agenda
     lineup, who = context.world.lineup, mind.visitors(mind.attention.on_site())
-    rivals = indices_of((lineup.start < lineup.end[one]) & (lineup.end > lineup.start[one]))
+    rivals = np.flatnonzero((lineup.start < lineup.end[one]) & (lineup.end > lineup.start[one]))
     appeal = agenda.taste.appeal(who.leader[:, None], rivals)
     own = appeal[:, rivals == one][:, 0]
     wanted = (agenda.watching[who.leader] == one) | ((own >= appeal.max(axis=1)) & (own > 0))

@@ -3,7 +3,6 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from crowdsim.core.arrays import indices_of
 from crowdsim.mind.behaviours.stalls import Stalls
 from crowdsim.mind.faculties import Faculties
 from crowdsim.mind.traits.needs import THIRST
@@ -38,7 +37,7 @@ def whose_turn(mind: Faculties, who: Visitors) -> NDArray[np.bool_]:
     def are_fetching(ids: NDArray) -> NDArray[np.bool_]:
         return (plans.goal[ids] == goal) & (plans.action[ids] >= 0)
 
-    rows = indices_of((who.thirst > 0.5) & (plans.retry_at[who.ids, goal] <= who.time))
+    rows = np.flatnonzero((who.thirst > 0.5) & (plans.retry_at[who.ids, goal] <= who.time))
     turn = are_fetching(who.ids)
     if len(rows):
         rows = rows[np.argsort(-who.thirst[rows], kind="stable")]

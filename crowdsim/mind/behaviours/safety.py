@@ -5,7 +5,6 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from crowdsim.core.arrays import indices_of
 from crowdsim.mind.behaviours.friends import Friends
 from crowdsim.mind.behaviours.strolling import step_aside
 from crowdsim.mind.exit_choice import EVACUATING, GOING_HOME
@@ -75,7 +74,7 @@ class Safety:
     def guard_cordons(self) -> None:
         """Order out whoever has walked into an evacuated zone."""
         percepts, untold = self._context.percepts, np.isinf(self._exit_choice.react_at)
-        ids = indices_of(percepts.on_site & ~self._mind.attention.is_passive & untold)
+        ids = np.flatnonzero(percepts.on_site & ~self._mind.attention.is_passive & untold)
         zones = self._context.world.cordon_at(percepts.position(ids))
         if len(ids := ids[zones >= 0]):
             seconds = self._exit_choice.order_back(ids, percepts.time)

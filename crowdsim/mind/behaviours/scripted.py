@@ -4,7 +4,6 @@ import numpy as np
 import shapely
 from numpy.typing import NDArray
 
-from crowdsim.core.arrays import indices_of
 from crowdsim.core.stance import Stance
 from crowdsim.core.state import Stateful, per_person, stored
 from crowdsim.core.vocabulary import STALLS
@@ -49,7 +48,7 @@ class Scripted(Stateful):
                 self._set_off(own, number, percepts)
 
     def think(self, percepts: Percepts) -> None:
-        if self._tables and len(due := indices_of(self.turn_at <= percepts.time)):
+        if self._tables and len(due := np.flatnonzero(self.turn_at <= percepts.time)):
             self._wander(due, percepts)
 
     def heed_announcements(self, under_orders: NDArray[np.bool_]) -> None:
@@ -57,7 +56,7 @@ class Scripted(Stateful):
         context, percepts, roster = self._context, self._context.percepts, self._context.roster
         if not (len(context.world.announcements.places(percepts.time)) or self.stays_away.any()):
             return
-        ids = indices_of(percepts.on_site & ~self._mind.attention.has_mind & ~under_orders)
+        ids = np.flatnonzero(percepts.on_site & ~self._mind.attention.has_mind & ~under_orders)
         leaders = ids[(roster.leader[ids] == ids) & (self._exit_choice.mode[ids] == 0)]
         place = np.maximum(self._spots.place[leaders], self.queues.stall[leaders])
         turning = leaders[context.are_put_off(leaders, place)]

@@ -3,7 +3,6 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from crowdsim.core.arrays import indices_of
 from crowdsim.core.stance import Stance
 from crowdsim.core.state import Stateful, per_person
 from crowdsim.mind.behaviours.queueing import Queueing
@@ -32,7 +31,7 @@ class ScriptedQueues(Stateful):
 
     def think(self, under_orders: NDArray[np.bool_]) -> None:
         """Those who are sent elsewhere lose their place, and join again afterwards."""
-        if len(ids := indices_of(self.stall >= 0)) == 0:
+        if len(ids := np.flatnonzero(self.stall >= 0)) == 0:
             return
         percepts, queueing = self._context.percepts, self._queueing
         self._queues.leave(ids[under_orders[ids]], percepts.time)

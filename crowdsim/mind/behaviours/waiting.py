@@ -3,7 +3,6 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from crowdsim.core.arrays import indices_of
 from crowdsim.mind.behaviours.interruptions import interrupt
 from crowdsim.mind.context import Context
 from crowdsim.mind.faculties import Faculties
@@ -18,7 +17,7 @@ def wait_at_shut_ways(mind: Faculties, eagerness: NDArray) -> None:
     ways, context = mind.shut_ways, mind.context
     if np.count_nonzero(context.routes.closed) == 0:
         return
-    ids = indices_of((context.intents.hoped >= 0) & context.percepts.on_site)
+    ids = np.flatnonzero((context.intents.hoped >= 0) & context.percepts.on_site)
     if len(ids) == 0:
         return
     ways.look_and_listen(ids)
@@ -51,7 +50,7 @@ def _way_round(mind: Faculties, ids: NDArray) -> NDArray:
     ways, context = mind.shut_ways, mind.context
     not_known, routes = ways.counted_on(ids, below=HOPING), context.intents.route[ids, None]
     other = ways.walk(ids, routes, not_known)[1][:, 0]
-    if len(leaving := indices_of(mind.exit_choice.mode[ids] > 0)):
+    if len(leaving := np.flatnonzero(mind.exit_choice.mode[ids] > 0)):
         other[leaving] = mind.exit_choice.nearest(ids[leaving], not_known[leaving])
     own = context.routes.distance(context.intents.hoped[ids], context.percepts.triangle[ids])
     return np.maximum(other - np.minimum(own, 1e9), 0) / context.roster.speed[ids]

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from crowdsim.core.arrays import codes_in, indices_of
+from crowdsim.core.arrays import codes_in
 from crowdsim.mind.behaviours.going import going
 from crowdsim.mind.behaviours.interruptions import turn_away
 from crowdsim.mind.faculties import Faculties
@@ -19,7 +19,7 @@ STAYING_POWER = 3.0  # the patience that full keenness adds, in multiples of the
 def give_up_outside(mind: Faculties) -> None:
     """Those who have stood outside a full tent for as long as they will go and do other things."""
     context, agenda, now = mind.context, mind.agenda, mind.context.percepts.time
-    in_use = mind.spots.place[indices_of(agenda.watching >= 0)]
+    in_use = mind.spots.place[np.flatnonzero(agenda.watching >= 0)]
     for stage in sorted({*codes_in(in_use[in_use >= 0])} & {*codes_in(context.world.lineup.place)}):
         if len(ids := mind.spots.shut_out(stage, context.percepts)) == 0:
             continue

@@ -7,7 +7,7 @@ that the guidance describes.
 import numpy as np
 from numpy.typing import NDArray
 
-from crowdsim.core.arrays import codes_in, indices_of
+from crowdsim.core.arrays import codes_in
 from crowdsim.mind.exit_choice import EVACUATING
 from crowdsim.mind.faculties import Faculties
 from crowdsim.mind.traits.emotions import Emotion
@@ -33,7 +33,7 @@ ANGER_AS_FEAR = 0.7
 
 def wishes(mind: Faculties, ids: NDArray) -> NDArray:
     """Zero for those without a mind."""
-    wish, visitors = np.zeros(len(ids)), indices_of(mind.attention.has_mind[ids])
+    wish, visitors = np.zeros(len(ids)), np.flatnonzero(mind.attention.has_mind[ids])
     ids, emotions = ids[visitors], mind.emotions.intensity.T  # which only fade from this
     for reason, concerns in (
         (_for_a_set, mind.groups.present[ids] & (mind.spots.place[ids] >= 0)),
@@ -62,7 +62,7 @@ def _for_a_set(mind: Faculties, ids: NDArray) -> NDArray:
             keenness[places == stage] *= not spots.rooms.is_partly_barred(stage)
     arrived = percepts.arrived[ids]
     wish = LATE * keenness * ~arrived
-    watchers = indices_of(arrived & (spots.spot[ids] >= 0) & (keenness > 0))
+    watchers = np.flatnonzero(arrived & (spots.spot[ids] >= 0) & (keenness > 0))
     for stage in codes_in(stages := places[watchers]):
         own = watchers[stages == stage]
         wish[own] = _watching(mind, stage, ids[own], keenness[own])

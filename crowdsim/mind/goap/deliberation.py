@@ -7,7 +7,7 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from crowdsim.core.arrays import classes, codes_in, indices_of
+from crowdsim.core.arrays import classes, codes_in
 from crowdsim.core.compiled import compiled
 from crowdsim.mind.goap.planner import Step, plan
 from crowdsim.mind.goap.plans import Choice, Plans
@@ -141,7 +141,7 @@ def _plans_for(
     ]
     own = np.array(plan_in)[own]
     for order, number in numbers.items():
-        rows, actions = indices_of(own == number), order and tuple([means[k] for k in order])
+        rows, actions = np.flatnonzero(own == number), order and tuple([means[k] for k in order])
         steps_of = enumerate(actions or ())
         yield rows, actions, {step: targets[a][rows] for step, a in steps_of if a in targets}
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from crowdsim.core.arrays import codes_in, indices_of
+from crowdsim.core.arrays import codes_in
 from crowdsim.core.state import Stateful, per_person
 from crowdsim.mind.context import Context
 from crowdsim.mind.decision_log import DecisionLog
@@ -53,7 +53,7 @@ class Plans(Stateful):
 
     def due(self, now: float, arrived: NDArray) -> NDArray:
         """Someone's turn in a queue can come before they have any plan."""
-        ids = indices_of((self.check_at <= now) | (self.awaits_arrival & arrived))
+        ids = np.flatnonzero((self.check_at <= now) | (self.awaits_arrival & arrived))
         return ids[self.action[ids] >= 0]
 
     def adopt(self, who: Visitors, choice: Choice) -> None:

@@ -120,7 +120,7 @@ def day(bench: Bench) -> str:
     """The whole `mainstage` day on the CPU, and its report."""
     path = bench.keep or bench.folder / "day.h5"
     case = Case("riverside", until="5min") if bench.quick else Case("mainstage")
-    timing = trials.run(case, "cpu", path)
+    timing = apart(trials.run_host_apart, case, path)
     report = _command(["report", str(path), "-o", str(bench.folder / "day.html")])
     rows = [
         [f"`{case.scene}`, {_span(timing.simulated_s)}", "20 min", _span(timing.wall_s)],
@@ -152,8 +152,8 @@ def start(bench: Bench) -> str:
     """`crowdsim run` on a small scene, from the command to the end of its first second."""
     rows = []
     for device in bench.devices:
-        caches = {"TI_OFFLINE_CACHE_FILE_PATH": "kernels", "PYTHONPYCACHEPREFIX": "bytecode"}
-        environment = os.environ | {k: str(bench.folder / device / v) for k, v in caches.items()}
+        caches = "TI_OFFLINE_CACHE_FILE_PATH", "NUMBA_CACHE_DIR", "PYTHONPYCACHEPREFIX"
+        environment = os.environ | {name: str(bench.folder / device / name) for name in caches}
         environment.pop("PYTHONDONTWRITEBYTECODE", None)
         arguments = ["run", "plaza", "--visitors", "1000", "--until", "1s", "--device", device]
         arguments += ["-o", str(bench.folder / "start.h5"), "--overwrite"]

@@ -8,12 +8,20 @@ import os
 import resource
 import sys
 import time
+from collections.abc import Callable
 from typing import Any
 
 
 def main(
-    scene: str, visitors: int | None, start: Any, until: Any, device: str, path: str, cores: int
-) -> dict[str, float]:
+    scene: str,
+    visitors: int | None,
+    start: Any,
+    until: Any,
+    device: str,
+    path: str,
+    cores: int = 0,
+    host_clock: Callable[[], float] = time.thread_time,
+) -> dict[str, Any]:
     if cores:
         os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:cores])
     began = time.perf_counter()
@@ -21,7 +29,7 @@ def main(
 
     simulation = Simulation(load_scene(scene, visitors=visitors), device=device, start=start)
     setup_s, first, busy = time.perf_counter() - began, simulation.time, []
-    simulation.run(path, until=until, progress=lambda _: busy.append(time.thread_time()))
+    simulation.run(path, until=until, progress=lambda _: busy.append(host_clock()))
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     with Recording(path) as recording:
         totals, events = recording.totals, recording.table("events")

@@ -6,24 +6,27 @@ import multiprocessing
 import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from types import SimpleNamespace
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from scipy.spatial import KDTree
 
+from benchmarking import plain_run
 from crowdsim import Simulation, load_scene
 from crowdsim.core.state import Snapshot
 from crowdsim.kernels import device as devices
 from crowdsim.kernels.machinery import bandwidth, cuda_driver
+from crowdsim.kernels.machinery.watching import watch_kernels
 from crowdsim.scene import Scene
 
 Result = TypeVar("Result")
-PLAIN_RUN = Path(__file__).with_name("plain_run.py")
 
 
 @dataclass(frozen=True)
@@ -43,7 +46,7 @@ class Case:
 class Timing:
     setup_s: float
     wall_s: float
-    host_s: float  # the main thread's processor time, which leaves out the steps
+    host_s: float  # the main thread's processor time; only `run_host_apart` leaves out its steps
     simulated_s: float
     agent_steps: int
     left: int
@@ -81,17 +84,37 @@ def has(device: str) -> bool:
     return True
 
 
-def run(
-    case: Case, device: str, keep: Path | None = None, python: str = sys.executable, cores: int = 0
-) -> Timing:
+def run(case: Case, device: str, python: str = sys.executable, cores: int = 0) -> Timing:
     """With the crowdsim that a `python` has, and on all cores or so many."""
     with TemporaryDirectory() as folder:
-        path = keep or Path(folder, "run.h5")
+        path = Path(folder, "run.h5")
         order = json.dumps(
             asdict(case) | {"device": device, "path": path, "cores": cores}, default=str
         )
-        answer = subprocess.check_output([python, PLAIN_RUN, order], text=True)
+        answer = subprocess.check_output([python, plain_run.__file__, order], text=True)
     return Timing(**json.loads(answer.splitlines()[-1]))
+
+
+def run_host_apart(case: Case, path: Path) -> Timing:
+    """On the CPU, where the host's thread helps with the steps once it has nothing else to do."""
+    in_steps = 0.0
+
+    @contextmanager
+    def span(name: str) -> Iterator[SimpleNamespace]:
+        nonlocal in_steps
+        began = time.thread_time()
+        yield SimpleNamespace()
+        if name == "kernel advance":
+            in_steps += time.thread_time() - began
+
+    with watch_kernels(span):
+        found = plain_run.main(
+            **asdict(case),
+            device="cpu",
+            path=str(path),
+            host_clock=lambda: time.thread_time() - in_steps,
+        )
+    return Timing(**found)
 
 
 def has_counting_driver() -> bool:

@@ -56,7 +56,7 @@ from crowdsim.kernels.model.long_steps import carry_on, is_between_decisions
 from crowdsim.kernels.model.tracked import make_felt
 from crowdsim.kernels.model.ways import is_by_a_way
 
-IN_HAND = 16  # of those who are awake, on a CPU's thread
+IN_HAND = 32  # of those who are awake, on a CPU's thread
 
 if TYPE_CHECKING:
     Agenda = Any
@@ -167,7 +167,7 @@ def _listing(still_too: bool) -> tuple[Work, ...]:
     return Work(_begin, 0, Counter.ONE, 1), Work(filing.list_people, still_too, Counter.SLOTS, 1024)
 
 
-_WALKING = *_filing(BUSY), Work(_move, 0, Counter.MOVING, 3 * IN_HAND)
+_WALKING = *_filing(BUSY), Work(_move, 0, Counter.MOVING, 4 * IN_HAND)
 _SETTLING = (
     *(Work(_press, substep, Counter.PRESSED, 64) for substep in range(SUBSTEPS)),
     Work(_pass_ways, 0, Counter.LEAVERS, 32),

@@ -168,15 +168,17 @@ def _listing(still_too: bool) -> tuple[Work, ...]:
 
 
 _WALKING = *_filing(BUSY), Work(_move, 0, Counter.MOVING, 4 * IN_HAND)
-_SETTLING = (
-    *(Work(_press, substep, Counter.PRESSED, 64) for substep in range(SUBSTEPS)),
-    Work(_pass_ways, 0, Counter.LEAVERS, 32),
-    Work(_settle, 0, Counter.WAYS, 256),
-)
+_PRESSING = tuple(Work(_press, substep, Counter.PRESSED, 64) for substep in range(SUBSTEPS))
+_PASSING = Work(_pass_ways, 0, Counter.LEAVERS, 32), Work(_settle, 0, Counter.WAYS, 256)
 # Steps in a row begin with one of the first two. The last is a step for a CUDA card, while few are
-# in the press: one block then does all the settling, in one launch.
+# in the press: one block then does the pressing and the passing, in one launch.
 LIST_BUSY, FILE_STILL, STEP, LIGHT_STEP = range(4)
-ROUTINES = _listing(False), _listing(True) + _filing(STILL), _WALKING + _SETTLING, _WALKING
+ROUTINES = (
+    _listing(False),
+    _listing(True) + _filing(STILL),
+    _WALKING + _PRESSING + _PASSING,
+    _WALKING,
+)
 FEW_PRESSED = 2 * GPU_BLOCK
 TASKS = tuple(dict.fromkeys(work.task for routine in ROUTINES for work in routine))
 BY_AGENDA = -1
@@ -205,10 +207,10 @@ def workspace(slots: int, ids: int, cells: int) -> tuple[Any, ...]:
 
 
 @ti.func
-def _take_share(run: Ref, work: Ref, thread: int, threads: int, step: int):
+def _take_share(run: Ref, work: Ref, part: int, thread: int, threads: int, step: int):
     item = thread
     while item < run.grid.counters[work.counter]:
-        work.task(run, work.part, item, item + 1, step)
+        work.task(run, part, item, item + 1, step)
         item += threads
 
 
@@ -283,10 +285,13 @@ def advance(
         for work in ti.static(ROUTINES[routine]):
             ti.loop_config(block_dim=GPU_BLOCK)
             for thread in range(ti.static(gpu_threads())):  # any other bound takes a launch to read
-                _take_share(run, work, thread, ti.static(gpu_threads()), first_step)
+                _take_share(run, work, work.part, thread, ti.static(gpu_threads()), first_step)
         if ti.static(routine == LIGHT_STEP):
             ti.loop_config(block_dim=GPU_BLOCK)
             for thread in range(GPU_BLOCK):
-                for work in ti.static(_SETTLING):
-                    _take_share(run, work, thread, GPU_BLOCK, first_step)
+                for substep in range(SUBSTEPS):  # unrolled, it would be too long to be inlined
+                    _take_share(run, _PRESSING[0], substep, thread, GPU_BLOCK, first_step)
+                    ti.simt.block.sync()
+                for work in ti.static(_PASSING):
+                    _take_share(run, work, work.part, thread, GPU_BLOCK, first_step)
                     ti.simt.block.sync()

@@ -27,7 +27,7 @@ OUTER = 6.0  # from the ends of a gap to the outer cordon before it [m]
 SAME_OPENING = 0.5  # a gap whose ends are this near a door or line is that one [m]
 LEAST_SHARE = 0.1  # of the crowd, that makes a stream
 ROOM = 6.0  # the radius in which those who wait need ground [m]
-AT_THE_SPOT = 10.0  # a line that is crossed so soon after the worst spot is part of the jam [s]
+AT_THE_SPOT = 10.0  # a line by the crowd, crossed so soon after the worst spot, is in the jam [s]
 STRIDE = 3.0  # as far as someone goes between two points of a track [m]
 BESIDE = 5.0  # a bottleneck is at most this far from the crowd [m]
 
@@ -183,13 +183,13 @@ class Approaches:
         first = np.full(len(net), np.inf)
         np.minimum.at(first, track, self._times[time])
         east, north = along.sum(axis=0)
+        is_in_the_jam = line.dwithin(shapely.multipoints(self._danger.crowd), BESIDE)
+        latest = self._nearest_s + AT_THE_SPOT * is_in_the_jam
         for way in 1, -1:
             crossed = np.where(net * way > 0, first, np.nan)
             if np.isfinite(crossed).sum() > LEAST_SHARE * len(crossed):
                 bearing = _bearing(east, north, way)
-                yield Stream(
-                    line, feature, bearing, crossed, crossed <= self._nearest_s + AT_THE_SPOT
-                )
+                yield Stream(line, feature, bearing, crossed, crossed <= latest)
 
 
 def _bearing(east: float, north: float, way: int) -> int:

@@ -40,6 +40,16 @@ def test_only_what_is_allowed_is_offered_and_each_measure_is_a_scene_that_runs(p
     assert not offered(folder, only="site").measures
 
 
+@pytest.mark.parametrize("seed", [2, 3, 4])
+def test_an_exit_well_past_the_jam_is_no_place_to_hold_people(pen, seed):
+    pen.seed = seed
+    folder = pen.write(crowd=pen.crowd, duration="60s")
+
+    named = offered(folder, only="management", cordons=False, rules=False, announce=False)
+
+    assert {measure.at[0] for measure in named.measures.values()} == {"door"}
+
+
 @pytest.mark.parametrize("angle", [0, 125])
 def test_streams_that_meet_take_turns_beside_lanes_that_lead_where_they_go(sketch, tmp_path, angle):
     sketch.angle, sketch.shift = angle, (300, -100)

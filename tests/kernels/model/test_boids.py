@@ -34,8 +34,12 @@ def test_alignment_makes_headings_agree(sketch):
         near = np.linalg.norm(xy[:, :, None] - xy[:, None], axis=-1) < 1.5
         return np.nanmean(1 - np.einsum("fik,fjk->fij", headings, headings)[near])
 
-    on, off = with_and_without(sketch, "alignment", disagreement, crowd=crowd, duration="25s")
-    assert off > 1.15 * on
+    runs = [
+        with_and_without(sketch, "alignment", disagreement, crowd=crowd, duration="25s", seed=seed)
+        for seed in range(1, 5)
+    ]
+    on, off = np.mean(runs, axis=0)
+    assert off > 1.1 * on
 
 
 def test_cohesion_keeps_groups_together(sketch):

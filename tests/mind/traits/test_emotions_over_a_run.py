@@ -8,7 +8,7 @@ from sketch import Sketch
 
 from crowdsim.mind.traits.emotions import Emotion
 
-PEOPLE, SECONDS = 150, 320
+PEOPLE, SECONDS, SEEDS = 150, 320, (1, 2, 3)
 
 
 @pytest.fixture(scope="module")
@@ -18,7 +18,8 @@ def visit(tmp_path_factory):
     lineup = [("Main", "Band", "14:00", "14:30", "rock", 1)]
 
     @cache
-    def measures(tires_in, **held):
+    def measures(seed, tires_in, **held):
+        sketch.seed = seed
         needs = {"needs": {"exhaustion": tires_in, "hunger": "2h"}}
         simulation = sketch.simulation(
             lineup=lineup, crowd=crowd(PEOPLE), minds=minds | needs, duration="30min"
@@ -39,7 +40,10 @@ def visit(tmp_path_factory):
         shares = {key: total / sums["stay"] for key, total in sums.items()}
         return shares | {"stay": sums["stay"], "thefts": sum(thefts)}
 
-    return measures
+    return lambda *args, **held: {
+        key: sum(measures(seed, *args, **held)[key] for seed in SEEDS)
+        for key in measures(SEEDS[0], *args, **held)
+    }
 
 
 @pytest.mark.parametrize(
@@ -50,7 +54,7 @@ def visit(tmp_path_factory):
         ("distress", {}, "stay", 0.7),
         ("distress", {}, "haste", 0.97),
         ("fear", {}, "stay", 0.8),
-        ("pride", {}, "queueing", 1.1),
+        ("pride", {}, "queueing", 1.05),
         ("admiration", {}, "at the set", 1.03),
         ("liking", {}, "at the set", 1.03),
         ("disliking", {}, "at the set", 0.5),

@@ -40,8 +40,9 @@ def _walking(page: str) -> str:
 def _crushes(page: str) -> str:
     met = _verdicts(page, "hindcasts")
     return f"""**Crushes** arise where an eager crowd is held up. For {sum(met)} of {len(met)} known
-    disasters, the model finds the crush, and none once the known remedy is applied. It was tuned
-    with them in mind. Its [forces](docs/pressure.md) rank dangers, and do not predict injuries."""
+    disasters, the model [finds the crush](docs/validation.md#hindcasts) at the published place and
+    density, and none once the known remedy is applied. It was tuned with them in mind. Its
+    [forces](docs/pressure.md) rank dangers, and do not predict injuries."""
 
 
 def _speed(page: str) -> str:

@@ -64,15 +64,13 @@ def preferred_direction(
     if presses:
         way = pair(people.motion[slot], Motion.FACING)
     walls = sense_walls(ground, state[State.TRIANGLE], position, me[Body.RADIUS], way)
+    heading, held_up = pair(me, Body.HEADING), (step - state[State.SINCE]) * dt
+    has_room = people.motion[slot][Motion.DENSITY] < MODEL.uncrowded
     if not presses and way.any() and state[State.ROUTE] >= 0 and not walks_straight(state):
-        way = past_watershed(people, ground, slot, way, walls, step, dt)
-    held_up = (step - state[State.SINCE]) * dt
-    if (
-        held_up > MODEL.deadlock
-        and walls.nearest < MODEL.by_a_wall
-        and people.motion[slot][Motion.DENSITY] < MODEL.uncrowded
-    ):
-        way = along_wall(way, pair(me, Body.HEADING), walls.away)
+        is_in_gully = has_room and held_up > MODEL.patience and way.dot(heading) < 0
+        way = past_watershed(people, ground, slot, way, walls, is_in_gully, step, dt)
+    if has_room and held_up > MODEL.deadlock and walls.nearest < MODEL.by_a_wall:
+        way = along_wall(way, heading, walls.away)
     note_pair(notes, Note.WAY, k, right_way(ground, state[State.TRIANGLE], way))
     notes[Note.NEAREST_WALL, k] = walls.nearest
     notes[Note.WALL_LEFT, k] = walls.left

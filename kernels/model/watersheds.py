@@ -2,7 +2,8 @@
 
 Behind a building, the ways round its two sides part. A large triangle across that line has one
 slope for both: it points at the wall, or meets its neighbour's at a node on the wall, where no body
-can go. There a walker tries straight detours, and keeps to the one that gains the most. Choosing
+can go. Round a door post, two slopes can meet in a level gully, and turn a walker to and fro. In
+both places a walker tries straight detours, and keeps to the one that gains the most. Choosing
 afresh in every step would only make new traps.
 """
 
@@ -80,12 +81,13 @@ def _plan_detour(people: Ref, ground: Ref, slot: int, facing: Vec2, step: int, d
 
 @ti.func
 def past_watershed(
-    people: Ref, ground: Ref, slot: int, way: Vec2, walls: Ref, step: int, dt: float
+    people: Ref, ground: Ref, slot: int, way: Vec2, walls: Ref, is_in_gully: int, step: int,
+    dt: float,
 ):  # fmt: skip
     """The direction for someone whose route's slope leads along `way`."""
     state, onward = people.state[slot], way
     if step >= state[State.DETOUR_UNTIL]:
-        if _misleads(ground, state[State.ROUTE], state[State.TRIANGLE], way, walls):
+        if is_in_gully or _misleads(ground, state[State.ROUTE], state[State.TRIANGLE], way, walls):
             # Beside a wall, two of the directions run along it.
             facing = ti.select(walls.nearest < NEAR_WALL, walls.away, way)
             _plan_detour(people, ground, slot, facing, step, dt)

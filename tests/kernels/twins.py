@@ -151,7 +151,9 @@ def past_watershed(me, site, way, walls, step, dt):
     )
     is_coarse = 2 * site.mesh.areas[me.triangle] > watersheds.COARSE**2
     goes_on = site.corner_times(me.route, me.triangle).min() > 0
-    if step >= me.detour_until and is_coarse and misleads and goes_on:
+    dithers = (step - me.since) * dt > MODEL.patience and way @ me.heading < 0
+    is_in_gully = dithers and me.density < MODEL.uncrowded
+    if step >= me.detour_until and (is_in_gully or (is_coarse and misleads and goes_on)):
         first = round(np.degrees(np.arctan2(*(walls.away if by_wall else way)[::-1])))
         here = site.time_at(me.route, me.position)
         detours = [(here, 0, 0.0)]

@@ -30,7 +30,7 @@ def cautions(scan: Scan, summary: dict[str, Any]) -> list[str]:
     cut_short = summary["planned_end_s"] < header.clock.duration_s - 1
     if summary["complete"] and summary["on_site"] and cut_short:
         notes.append(f"The run was ended at {label(summary['end_s'])}, before the scene's own end.")
-    if (peak := scan.peak.values.max()) > DENSEST_FILMED:
+    if (peak := round(scan.peak.highest()[0], 2)) > DENSEST_FILMED:  # as the report has it
         notes.append(
             f"The run reaches {peak:.1f} people/m², and no crowd has been filmed at over "
             f"{DENSEST_FILMED:g}. The model is out of its range there: "

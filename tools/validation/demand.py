@@ -160,4 +160,4 @@ It has the same seed, so this tests the fit, and not how far one evening differs
 
 
 def _runs(fit: Fit) -> str:
-    return f"{fit.runs['quick']} quick runs and {fit.runs['full']} full ones"
+    return f"{fit.runs['quick']} quick runs and {fit.runs['full']} in full"

@@ -6,12 +6,13 @@ import sys
 import time
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from benchmarking import layouts, trials
-from benchmarking.trials import Case, apart
+from benchmarking.trials import Case, Timing, apart
 from crowdsim.kernels.machinery.bandwidth import STEP_BYTES
 
 EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
@@ -97,17 +98,14 @@ def festivals(bench: Bench) -> str:
         cases = {"`riverside`": Case("riverside", until="5min"), "`mainstage`": quarter}
     rows = []
     for name, case in cases.items():
-        ours = trials.run(case, "cpu")
-        rows.append([name, "", f"{_span(ours.wall_s)}, {_figure(ours.rate)}× real time"])
+        runs = [partial(trials.run, case, "cpu"), partial(trials.run, case, "cpu", cores=1)]
         if bench.beside:
-            theirs = trials.run(case, "cpu", python=bench.beside).wall_s
-            measured = f"{theirs / ours.wall_s:.2f}× ({_span(theirs)})"
-            rows.append(["The same, against the other release", "2×", measured])
-    alone = trials.run(quarter, "cpu", cores=1)
-    rows += [
-        ["The same, all cores against one", "1.8× on two", f"{alone.wall_s / ours.wall_s:.2f}×"],
-        [f"The start at {quarter.start}", "10 s", _span(ours.setup_s)],
-    ]
+            runs.append(partial(trials.run, case, "cpu", python=bench.beside))
+        ours, alone, *others = trials.in_turns(runs, 1 if bench.quick else 3)
+        rows.append([name, "", f"{_span(ours.wall_s)}, {_figure(ours.rate)}× real time"])
+        rows += [["Against the other release", "2×", _lead(ours, one)] for one in others]
+        rows.append(["Against one core", "1.8× on two", _lead(ours, alone)])
+    rows.append([f"The start at {quarter.start}", "10 s", _span(ours.setup_s)])
     if "CROWDSIM_DATA" in os.environ and not bench.quick:
         camp = trials.run(Case(_example("emf2022"), start="24h", until="26h"), "cpu")
         rows.append(
@@ -236,6 +234,10 @@ def _plot(path: Path, rates: dict[str, dict[tuple[str, int], float]], sizes: lis
 
 def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     return "\n".join(f"| {' | '.join(row)} |" for row in [header, ["---"] * len(header), *rows])
+
+
+def _lead(ours: Timing, other: Timing) -> str:
+    return f"{other.wall_s / ours.wall_s:.2f}× ({_span(other.wall_s)})"
 
 
 def _figure(value: float, unit: str = "") -> str:

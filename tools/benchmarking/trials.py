@@ -6,7 +6,7 @@ import multiprocessing
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
@@ -93,6 +93,12 @@ def run(case: Case, device: str, python: str = sys.executable, cores: int = 0) -
         )
         answer = subprocess.check_output([python, plain_run.__file__, order], text=True)
     return Timing(**json.loads(answer.splitlines()[-1]))
+
+
+def in_turns(runs: Sequence[Callable[[], Timing]], turns: int) -> list[Timing]:
+    """The median of each run. A machine's slow spell falls on all of them alike."""
+    timings = zip(*([run() for run in runs] for _ in range(turns)), strict=True)
+    return [sorted(own, key=lambda one: one.wall_s)[turns // 2] for own in timings]
 
 
 def run_host_apart(case: Case, path: Path) -> Timing:

@@ -63,7 +63,7 @@ def test_each_figure_of_the_readme_comes_from_its_own_cell():
         + part("hindcasts", "a | **no**", "b | yes")
     )
     festivals = part("benchmark festivals", "`riverside` |  | 44 s, 245× real time")
-    performance = festivals + part("benchmark day", "`mainstage`, 12 h | 20 min | 55 min")
+    performance = festivals + part("benchmark day", "`mainstage`, 11.8 h | 20 min | 55 min")
 
     text = " ".join(readme_figures.refreshed(part("figures"), validation, performance).split())
     figures = re.findall(r"\d[\d,]*\d%?|\d%?", text)

@@ -51,7 +51,8 @@ def _speed(page: str) -> str:
         took = festivals["`riverside`"][-1].split(",")[0]
         times.append(f"Three hours with 2,500 visitors take {took}.")
     if day := _rows(page, "benchmark day"):
-        times.append(f"Twelve hours with 100,000 visitors take {day['`mainstage`, 12 h'][-1]}.")
+        [took] = (cells[-1] for name, cells in day.items() if name.startswith("`mainstage`"))
+        times.append(f"A whole day with 100,000 visitors takes {took}.")
     return f"""**Speed** is [measured](docs/performance.md) on two CPU cores. {" ".join(times)}
     Nothing has been measured on a GPU."""
 

@@ -41,15 +41,15 @@ def _time_at(ground: Ref, route: int, triangle: int, point: Vec2):
 
 
 @ti.func
-def _misleads(ground: Ref, route: int, triangle: int, way: Vec2, walls: Ref):
+def _misleads(ground: Ref, route: int, triangle: int, way: Vec2, walls: Ref, is_in_gully: int):
     first, second = _sides(ground, triangle)
     misleads = False
-    if first.cross(second) > COARSE**2:
+    if is_in_gully or first.cross(second) > COARSE**2:
         times = times_at_corners(ground, route, triangle)
         slope = (times[1] - times[0]) * second - (times[2] - times[0]) * first
         is_flat = slope.norm_sqr() < (FLAT * first.cross(second)) ** 2
         at_wall = (walls.nearest < NEAR_WALL) & (way.dot(walls.away) < -INTO_WALL * walls.nearest)
-        misleads = (is_flat | at_wall) & (times.min() > 0) & (times.max() < FAR)
+        misleads = (is_in_gully or is_flat or at_wall) & (times.min() > 0) & (times.max() < FAR)
     return misleads
 
 
@@ -87,7 +87,7 @@ def past_watershed(
     """The direction for someone whose route's slope leads along `way`."""
     state, onward = people.state[slot], way
     if step >= state[State.DETOUR_UNTIL]:
-        if is_in_gully or _misleads(ground, state[State.ROUTE], state[State.TRIANGLE], way, walls):
+        if _misleads(ground, state[State.ROUTE], state[State.TRIANGLE], way, walls, is_in_gully):
             # Beside a wall, two of the directions run along it.
             facing = ti.select(walls.nearest < NEAR_WALL, walls.away, way)
             _plan_detour(people, ground, slot, facing, step, dt)

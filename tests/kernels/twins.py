@@ -153,7 +153,7 @@ def past_watershed(me, site, way, walls, step, dt):
     goes_on = site.corner_times(me.route, me.triangle).min() > 0
     dithers = (step - me.since) * dt > MODEL.patience and way @ me.heading < 0
     is_in_gully = dithers and me.density < MODEL.uncrowded
-    if step >= me.detour_until and (is_in_gully or (is_coarse and misleads and goes_on)):
+    if step >= me.detour_until and goes_on and (is_in_gully or (is_coarse and misleads)):
         first = round(np.degrees(np.arctan2(*(walls.away if by_wall else way)[::-1])))
         here = site.time_at(me.route, me.position)
         detours = [(here, 0, 0.0)]

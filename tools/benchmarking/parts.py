@@ -101,7 +101,7 @@ def festivals(bench: Bench) -> str:
         runs = [partial(trials.run, case, "cpu"), partial(trials.run, case, "cpu", cores=1)]
         if bench.beside:
             runs.append(partial(trials.run, case, "cpu", python=bench.beside))
-        ours, alone, *others = trials.in_turns(runs, 1 if bench.quick else 3)
+        ours, alone, *others = trials.in_turns(runs, 1 if bench.quick or case is quarter else 5)
         rows.append([name, "", f"{_span(ours.wall_s)}, {_figure(ours.rate)}× real time"])
         rows += [["Against the other release", "2×", _lead(ours, one)] for one in others]
         rows.append(["Against one core", "1.8× on two", _lead(ours, alone)])

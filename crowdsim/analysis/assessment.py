@@ -64,11 +64,12 @@ def assess(scan: Scan) -> dict[str, Any]:
         belied = one["kind"] == "evacuation" and by_hand.get(one["place"], {}).get("contradicted")
         one["text"] += f" {belied}" if belied else ""
     departures = _departures(scan)
+    density = _density(scan)
     figures = {
         "name": summary["name"],
         "findings": findings,
-        "cautions": cautions(scan, summary),
-        "density": _density(scan),
+        "cautions": cautions(scan, summary, density["peak"]),
+        "density": density,
         "force": summary["force"],
         "barriers": barriers,
         "capacity": capacity,

@@ -12,7 +12,7 @@ from crowdsim.recording.forces import NO_FORCES
 DENSEST_FILMED = 10.0  # at Mina in 2006 [people/m²]
 
 
-def cautions(scan: Scan, summary: dict[str, Any]) -> list[str]:
+def cautions(scan: Scan, summary: dict[str, Any], peak_density: float) -> list[str]:
     """About the run, and then about its scene."""
     header, notes = scan.recording.header, []
     label = header.clock.label
@@ -30,9 +30,9 @@ def cautions(scan: Scan, summary: dict[str, Any]) -> list[str]:
     cut_short = summary["planned_end_s"] < header.clock.duration_s - 1
     if summary["complete"] and summary["on_site"] and cut_short:
         notes.append(f"The run was ended at {label(summary['end_s'])}, before the scene's own end.")
-    if (peak := round(scan.peak.highest()[0], 2)) > DENSEST_FILMED:  # as the report has it
+    if peak_density > DENSEST_FILMED:
         notes.append(
-            f"The run reaches {peak:.1f} people/m², and no crowd has been filmed at over "
+            f"The run reaches {peak_density:.1f} people/m², and no crowd has been filmed at over "
             f"{DENSEST_FILMED:g}. The model is out of its range there: "
             "the danger stands, but the figure is not exact."
         )
